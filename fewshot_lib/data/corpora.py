@@ -9,7 +9,7 @@ from importlib import resources
 from fewshot_lib.data import crisislex, intents, reuters, stackexchange
 from fewshot_lib.data import rcv1 as minircv1
 from fewshot_lib.data.corpus import Corpus, Document
-from fewshot_lib.data.draw import distinct
+from fewshot_lib.data.draw import SEED, distinct
 from fewshot_lib.data.manifest import Manifest, assemble
 from fewshot_lib.errors import UserError, check_choice
 
@@ -53,6 +53,14 @@ PUBLIC = {
         partial(intents.read, "OOS"),
         partial(intents.draw_published, "OOS"),
     ),
+}
+PUBLIC |= {
+    f"minireuters-{number}": Source(
+        "a replicate of minireuters, with other test topics",
+        reuters.read,
+        partial(reuters.draw_replicate, SEED + number - 1),
+    )
+    for number in range(2, 6)
 }
 LICENSED = {
     "minircv1-single": Licensed("RCV1 news from your own copy, one topic a story", multi_label=False),

@@ -1,4 +1,4 @@
-"""Reuters-21578 (the ApteMod version), and the two corpora drawn from it."""
+"""Reuters-21578 (the ApteMod version), and the corpora drawn from it."""
 
 import html
 from collections.abc import Iterator, Sequence
@@ -24,9 +24,23 @@ def read() -> Iterator[Document]:
         yield Document(name, " ".join(text.split()), tuple(topics))
 
 
-def draw_multi(stories: Sequence[Document]) -> Manifest:
+def _deal_topics(stories: Sequence[Document]) -> dict[str, list[str]]:
     topics = [topic for topic, count in label_counts(stories).items() if count >= PER_LABEL]
-    return draw(stories, deal_labels(topics, (30, 10, 15)), multi_label=True)
+    return deal_labels(topics, (30, 10, 15))
+
+
+def draw_multi(stories: Sequence[Document]) -> Manifest:
+    return draw(stories, _deal_topics(stories), multi_label=True)
+
+
+def draw_replicate(seed: int, stories: Sequence[Document]) -> Manifest:
+    """miniReuters with other stories, and its train and test topics dealt again.
+
+    The validation topics stay. Settings were chosen on them, so none of them may become a test topic.
+    """
+    first = _deal_topics(stories)
+    topics = deal_labels(first["train"] + first["test"], (30, 0, 15), seed)
+    return draw(stories, topics | {"validation": first["validation"]}, multi_label=True, seed=seed)
 
 
 def draw_single(stories: Sequence[Document]) -> Manifest:
