@@ -74,15 +74,11 @@ def infer(model: Any, text: str) -> np.ndarray:
     from gensim.models.doc2vec_inner import train_document_dbow
 
     model.random = np.random.RandomState(model.seed)
-    words, vector, unlocked = (
-        tokenize(text),
-        np.zeros((1, model.vector_size), np.float32),
-        np.ones(1, np.float32),
-    )
+    words, vector = tokenize(text), np.zeros((1, model.vector_size), np.float32)
+    moving = {"doctag_vectors": vector, "doctags_lockf": np.ones(1, np.float32)}
     frozen = {"learn_words": False, "learn_hidden": False}
+    work = np.zeros_like(vector[0])  # The buffer that gensim would make is freed before it is written to.
     with _quiet():
         for rate in np.linspace(model.alpha, model.min_alpha, model.epochs):
-            train_document_dbow(
-                model, words, [0], rate, doctag_vectors=vector, doctags_lockf=unlocked, **frozen
-            )
+            train_document_dbow(model, words, [0], rate, work=work, **moving, **frozen)
     return vector[0]
