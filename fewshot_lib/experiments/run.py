@@ -31,6 +31,11 @@ def choose_device(name: str) -> str:
     return present[0] if name == "auto" else name
 
 
+def processor() -> str:
+    """With its instruction set, which decides how sums are rounded."""
+    return f"{platform.system()} {platform.machine()} {get_cpu_capability()}"
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Sums come out differently on more threads. One makes a run repeat exactly, whatever `--jobs` is."""
@@ -72,7 +77,7 @@ def run(
         seconds={"train": round(training.seconds, 2), "test": round(time.perf_counter() - start, 2)},
         trained=training.created,
         created=time.time(),
-        hardware=f"{platform.system()} {platform.machine()} {get_cpu_capability()}, {device}, one thread",
+        hardware=f"{processor()}, {device}, one thread",
         packages={"python": platform.python_version()} | {name: metadata.version(name) for name in _PACKAGES},
     )
     write_record(record)

@@ -1,10 +1,10 @@
-"""Intervals and paired comparisons over episodes. They hold for one split and one trained model."""
+"""Intervals and paired comparisons. Over episodes, they hold for one split and one trained model."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,19 @@ def estimate(values: Sequence[float]) -> Estimate:
     return Estimate(float(np.mean(values)), float(stdtrit(len(values) - 1, 0.975) * error))
 
 
+def p_value(values: Sequence[float]) -> float:
+    """Of Student's two-sided test that the mean is zero."""
+    error = np.std(values, ddof=1) / np.sqrt(len(values))
+    return float(2 * stdtr(len(values) - 1, -abs(np.mean(values)) / error))
+
+
+def differences(first: Sequence[float], second: Sequence[float]) -> list[float]:
+    return [a - b for a, b in zip(first, second, strict=False)]
+
+
 def paired(first: Sequence[float], second: Sequence[float]) -> Estimate:
     """First minus second, on the episodes that both have. A slow method has the start of the same list."""
-    return estimate([a - b for a, b in zip(first, second, strict=False)])
+    return estimate(differences(first, second))
 
 
 def leaders(rows: Mapping[str, Sequence[float]]) -> set[str]:

@@ -15,7 +15,7 @@ from fewshot_lib.data.vectors import tokenize
 from fewshot_lib.errors import Diverged
 from fewshot_lib.methods.protocol import Learner
 from fewshot_lib.methods.protonet import PrototypeLearner
-from fewshot_lib.methods.scoring import evaluate
+from fewshot_lib.methods.scoring import decide, evaluate, measure
 
 type Result = dict[str, Any]
 
@@ -62,6 +62,39 @@ def _first_of_each(targets: np.ndarray) -> list[int]:
     for column in targets.T:
         taken.append(next(i for i in np.flatnonzero(column).tolist() if i not in taken))
     return taken
+
+
+def focus(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Result:
+    """How attention spreads in each test story, after adapting to the first episode that has the story."""
+    found: dict[str, dict[str, float]] = {}
+    for episode in episodes:
+        stories = (
+            pair for e in (episode.support, episode.query) for pair in zip(e.ids, e.texts, strict=True)
+        )
+        if new := {id_: text for id_, text in stories if id_ not in found}:
+            traces = learner.adapt(episode.support).trace(list(new.values()))
+            found |= {id_: spread(trace.attention[-1]) for id_, trace in zip(new, traces, strict=True)}
+    return {name: _rounded([each[name] for each in found.values()], 3) for name in ("top_word", "in_phrases")}
+
+
+def spread(alpha: np.ndarray) -> dict[str, float]:
+    """In percent: the top word's share of |α|, and how many of the top five have another as a neighbour."""
+    sizes = np.abs(alpha)
+    top = np.argsort(-sizes, kind="stable")[:5]
+    beside = np.isin(top - 1, top) | np.isin(top + 1, top)
+    return {"top_word": 100 * sizes.max() / sizes.sum(), "in_phrases": 100 * beside.mean()}
+
+
+def threshold(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Result:
+    """Micro-F1 at the threshold and with each query's best label added, and the queries left with none."""
+    result: Result = {"micro_f1": [], "with_best": [], "empty": []}
+    tasks = [(episode.support, episode.query.texts) for episode in episodes]
+    for episode, found in zip(episodes, learner.score_tasks(tasks), strict=True):
+        with_best = np.maximum(found, decide(found, multi_label=False))
+        result["micro_f1"].append(measure(found, episode.query.targets, True)["micro_f1"])
+        result["with_best"].append(measure(with_best, episode.query.targets, True)["micro_f1"])
+        result["empty"].append(100 * np.mean(~decide(found, multi_label=True).any(axis=1)))
+    return {name: _rounded(values, 3) for name, values in result.items()}
 
 
 def class_order(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Result:
@@ -134,6 +167,8 @@ def lengths(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Re
 STUDIES: dict[str, Callable[[Learner, Sequence[Episode], Corpus], Result]] = {
     "scores": scores,
     "attention": attention,
+    "focus": focus,
+    "threshold": threshold,
     "class-order": class_order,
     "embedding": embedding,
     "validation": validation,

@@ -1,7 +1,8 @@
 """A random search on meta-validation, with the same number of trials for each family of methods."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ class Search:
 
     space: dict[str, tuple[float, ...]]
     corpus: str = "minireuters"
+    fixed: dict[str, Any] = field(default_factory=dict)  # Where its budget is larger than that of `quick`.
 
 
 _META = {"head_rate": (2, 1, 5, 10), "attention_rate": (0.02, 0.005, 0.1, 0.5), "test_steps": (20, 10, 40)}
@@ -32,7 +34,10 @@ _SVM = {"svm_cost": (0.03, 0.001, 0.003, 0.01, 0.1, 0.3, 1, 10)}
 
 SEARCHES = {  # By the row that stands for a family.
     "ataml-tcn-att": Search({"rate": (1e-3, 5e-4, 2e-3, 4e-3), **_META}),
-    "maml-tcn-att": Search({"rate": (2e-3, 5e-4, 1e-3, 4e-3), "encoder_rate": (0.1, 0.01, 0.03), **_META}),
+    "maml-tcn-att": Search(
+        {"rate": (2e-3, 5e-4, 1e-3, 4e-3), "encoder_rate": (0.1, 0.01, 0.03), **_META},
+        fixed={"steps": 300, "check_every": 20, "patience": 8},
+    ),
     "random-tcn-att": Search({**_FINE_TUNING}),
     "pretrained-tcn-att": Search({"rate": (2e-3, 2e-4, 6e-4, 6e-3), **_FINE_TUNING}),
     "supervised-tcn-att": Search({"rate": (2e-3, 2e-4, 6e-4, 6e-3), **_FINE_TUNING}),
@@ -44,14 +49,17 @@ SEARCHES = {  # By the row that stands for a family.
             "classifier_rate": (0.01, 0.003, 0.03),
         },
         "ministack-single",
+        {"pretrain_steps": 1500},
     ),
     "svm": Search({**_SVM}),
     "naive-bayes": Search({"smoothing": (0.01, 1e-4, 0.001, 0.003, 0.03, 0.1, 0.3, 1)}),
     "doc2vec-svm": Search({"size": (100, 50, 300), **_SVM}),
     "doc2vecc-svm": Search({"rate": (0.03, 0.01), "window": (10, 5), **_SVM}),
-    "protonet": Search({**_PROTONET}, "banking77"),
+    "protonet": Search({**_PROTONET}, "banking77", {"steps": 1000}),
     "hybrid-protonet": Search(
-        {**_PROTONET, "head_rate": (0.01, 0.003, 0.03), "dropout": (0.2, 0, 0.5)}, "banking77"
+        {**_PROTONET, "head_rate": (0.01, 0.003, 0.03), "dropout": (0.2, 0, 0.5)},
+        "banking77",
+        {"steps": 1000},
     ),
 }
 
@@ -62,5 +70,7 @@ def trials(method: str) -> list[Spec]:
     first, *others = product(*search.space.values())
     drawn = [others[i] for i in np.random.default_rng(2018).permutation(len(others))]
     options = Options(profile="quick", episodes=_EPISODES[METHODS[method].method.adaptation])
-    candidates = [dict(zip(search.space, values, strict=True)) for values in [first, *drawn][:TRIALS]]
+    candidates = [
+        search.fixed | dict(zip(search.space, values, strict=True)) for values in [first, *drawn][:TRIALS]
+    ]
     return [make_spec(method, search.corpus, options, study="validation", settings=s) for s in candidates]

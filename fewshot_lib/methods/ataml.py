@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from pydantic import PositiveFloat
 from torch import Tensor, nn
 
 from fewshot_lib.data.episodes import Episode, Examples
@@ -83,6 +84,7 @@ class AtamlLearner(MetaLearner):
 
 class Ataml(MetaMethod):
     meta_learn_attention: bool = True  # Section 4.5.3 turns this off.
+    rate: PositiveFloat = 5e-4
 
     effort = 60
     budgets: ClassVar[dict[str, dict[str, Any]]] = {

@@ -82,7 +82,6 @@ class Random(FineTuned):
 class Transferred(FineTuned, Trained):
     """Ordinary training on meta-train, stopped where fine-tuning does best on meta-validation."""
 
-    rate: PositiveFloat = 2e-3
     check_every: PositiveInt = 50
     patience: PositiveInt = 4
     validation_episodes: PositiveInt = 20
@@ -118,6 +117,9 @@ class Transferred(FineTuned, Trained):
 class Pretrained(Transferred):
     """The paper's "pretrained": one N-way head across sampled tasks, whose columns keep changing meaning."""
 
+    rate: PositiveFloat = 2e-4
+    tune_rate: PositiveFloat = 1e-3
+
     sized = True
 
     def batch(self, train: Split, context: Context, rng: np.random.Generator) -> Examples:
@@ -130,6 +132,7 @@ class Pretrained(Transferred):
 class Supervised(Transferred):
     """A fairer kind of pretraining: a column for each meta-train label, and a new head for each task."""
 
+    rate: PositiveFloat = 2e-3
     batch_size: PositiveInt = 32
 
     def batch(self, train: Split, context: Context, rng: np.random.Generator) -> Examples:

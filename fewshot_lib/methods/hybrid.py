@@ -33,6 +33,9 @@ class HybridLearner(PrototypeLearner):
 
 
 class HybridProtoNet(ProtoNet):
+    hidden: PositiveInt = 512
+    queries: PositiveInt = 5
+    rate: PositiveFloat = 1e-3
     lstm_size: PositiveInt = 64
     dropout: float = Field(default=0.2, ge=0, lt=1)
     standardise: bool = True

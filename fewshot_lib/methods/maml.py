@@ -41,15 +41,19 @@ class MamlLearner(MetaLearner):
 
 
 class Maml(MetaMethod):
-    encoder_rate: PositiveFloat = 0.1
-    rate: PositiveFloat = 2e-3
+    rate: PositiveFloat = 4e-3
+    encoder_rate: PositiveFloat = 0.03
+    attention_rate: PositiveFloat = 0.5
+    head_rate: PositiveFloat = 1.0
     tasks: PositiveInt = 4
+    check_every: PositiveInt = 50  # A check costs as much as 20 steps.
+    patience: PositiveInt = 3
     validation_episodes: PositiveInt = 40
 
     adaptation = "slow"
     effort = 200
     budgets: ClassVar[dict[str, dict[str, Any]]] = {
-        "quick": {"steps": 300, "validation_episodes": 20},
+        "quick": {"steps": 250, "validation_episodes": 20},
         "smoke": TINY | {"steps": 4, "check_every": 2, "tasks": 2, "validation_episodes": 2},
     }
 

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Episode, sample_episode, sample_pool
+from fewshot_lib.methods.inner_rules import RULES
 from fewshot_lib.methods.network import NetworkMethod
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner
 from fewshot_lib.methods.training import Trained
@@ -33,6 +35,7 @@ class MetaLearner(nn.Module, Learner):
         In training the steps stay in the graph, so that the meta-gradient is of second order.
         """
         history = [weights]
+        direction = RULES[self.method.inner_rule](weights["bias"].ndim - 1)  # By default, the gradient.
         with torch.enable_grad():
             for _ in range(self.method.inner_steps if self.training else self.method.test_steps):
                 if not self.training:
@@ -41,7 +44,7 @@ class MetaLearner(nn.Module, Learner):
                 gradients = torch.autograd.grad(loss, list(weights.values()), create_graph=self.training)
                 weights = {
                     name: torch.addcmul(value, gradient, -self.log_rates[name.partition(".")[0]].exp())
-                    for (name, value), gradient in zip(weights.items(), gradients, strict=True)
+                    for (name, value), gradient in zip(weights.items(), direction(gradients), strict=True)
                 }
                 history.append(weights)
         return history
@@ -55,8 +58,9 @@ class MetaMethod(NetworkMethod, Trained):
     """The settings of the inner loop and of a meta-step."""
 
     inner_steps: PositiveInt = 5
-    test_steps: PositiveInt = 20  # Outside meta-training no graph is kept, and more steps are cheap.
-    attention_rate: PositiveFloat = 0.02  # The inner rates, at the start of training.
+    test_steps: PositiveInt = 40  # Outside meta-training no graph is kept, and more steps are cheap.
+    inner_rule: Literal["normalised", "adam"] | None = None
+    attention_rate: PositiveFloat = 0.1  # The inner rates, at the start of training.
     head_rate: PositiveFloat = 2.0
     bias_rate: PositiveFloat = 0.6
     rates_rate: PositiveFloat = 0.02  # How fast Adam moves their logarithms.

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from fewshot_lib.data.corpus import Split
@@ -92,16 +92,17 @@ def train_word2vec(texts: Sequence[str], epochs: int, seed: int) -> tuple[list[s
 class ProtoNet(Trained):
     vectors: str = "word2vec-sample"
     word2vec_epochs: PositiveInt | None = None  # If given, the vectors are trained on the corpus instead.
-    hidden: PositiveInt = 512
+    hidden: PositiveInt = 256
     max_tokens: PositiveInt = 64
-    queries: PositiveInt = 5
+    queries: PositiveInt = 10
+    rate: PositiveFloat = 3e-3
     steps: PositiveInt = 2000
     check_every: PositiveInt = 50
 
-    sized = True  # It could serve any N, but is trained just as the hybrid is, to be its baseline.
+    sized = True  # It could serve any N, but is trained for one as the hybrid is, to be its baseline.
     effort = 25
     budgets: ClassVar[dict[str, dict[str, Any]]] = {
-        "quick": {"steps": 1000},
+        "quick": {"steps": 600},
         "smoke": {"hidden": 16, "steps": 10, "check_every": 5, "validation_episodes": 5},
     }
 

@@ -27,9 +27,10 @@ from fewshot_lib.models.focused import embed, label_logits, mean_states, token_t
 from fewshot_lib.models.sentence import SentenceEncoder
 
 _START = {"sharpness": 10.0, "words": 0.5, "penalty": 0.3, "level": 10.0, "nearness": 10.0, "threshold": 1.0}
-# With no corpus to learn them from. They were chosen on tasks of 5 to 100 meta-train and validation labels.
-_CORPUS_FREE = {"sharpness": 3.0, "words": 0.25, "penalty": 0.01}
-_CORPUS_FREE_RIDGE = 0.03  # A larger penalty does no better on validation, and loses examples' second labels.
+_CORPUS_FREE = {  # The head and its numbers without a corpus, by whether a text can have several labels.
+    False: (softmax_head, {"sharpness": 3.0, "words": 0.25, "penalty": 0.01}),
+    True: (ridge_head, {"penalty": 0.03}),  # More does no better, and loses examples' second labels.
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,12 +94,10 @@ class SentenceMetaLearner(nn.Module, Learner):
 
     def fit(self, support: Examples, space: dict[str, Tensor]) -> SentencePredictor:
         """Adapt to a task. Every step has a gradient, which reaches the six numbers."""
-        method, fit_head = self.method, ridge_head
+        method = self.method
+        fit_head, fixed = _CORPUS_FREE[support.multi_label] if method.corpus_free else (ridge_head, {})
         own = {name: log.exp() for name, log in self.logs.items()}
-        if method.corpus_free and not support.multi_label:
-            fit_head, own = softmax_head, {name: torch.tensor(x) for name, x in _CORPUS_FREE.items()}
-        elif method.corpus_free:
-            own["penalty"] = torch.tensor(_CORPUS_FREE_RIDGE)
+        own |= {name: torch.tensor(value) for name, value in fixed.items()}
         support = method.examples(support)
         texts, targets = self.encoder(support.texts), torch.from_numpy(support.targets)
         means = mean_states(texts)

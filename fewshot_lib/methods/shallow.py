@@ -20,8 +20,11 @@ class Shallow(Method):
     svm_cost: PositiveFloat = 0.03
     smoothing: PositiveFloat = 0.01
     neighbours: PositiveInt = 1
+    priors: bool | None = (
+        None  # If true, a label's rarity counts against it, as scikit-learn has it by default.
+    )
 
-    test_settings = ("classifier", "svm_cost", "smoothing", "neighbours")
+    test_settings = ("classifier", "svm_cost", "smoothing", "neighbours", "priors")
 
     def fit(self, features: Features, support: Examples) -> Predictor:
         x, targets = features(support.texts), support.targets
@@ -49,7 +52,9 @@ class Shallow(Method):
             # One example for each class looks to scikit-learn like a regression problem.
             warnings.filterwarnings("ignore", "The number of unique classes")
             if self.classifier == "naive-bayes":
-                return MultinomialNB(alpha=self.smoothing, fit_prior=False).fit(x, y).predict_proba
+                return (
+                    MultinomialNB(alpha=self.smoothing, fit_prior=bool(self.priors)).fit(x, y).predict_proba
+                )
             if self.classifier == "knn":
                 neighbours = min(self.neighbours, len(y))
                 return (
@@ -57,9 +62,8 @@ class Shallow(Method):
                     .fit(x, y)
                     .predict_proba
                 )
-            svm = LinearSVC(C=self.svm_cost, class_weight="balanced", max_iter=10_000, random_state=0).fit(
-                x, y
-            )
+            weights = None if self.priors else "balanced"
+            svm = LinearSVC(C=self.svm_cost, class_weight=weights, max_iter=10_000, random_state=0).fit(x, y)
 
         def scores(queries: Any) -> np.ndarray:
             margin = svm.decision_function(queries)

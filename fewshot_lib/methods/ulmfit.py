@@ -161,7 +161,7 @@ class Ulmfit(Method):
     max_tokens: PositiveInt = 64
     tune_steps: PositiveInt = 15
     tune_rate: PositiveFloat = 0.02
-    classifier_steps: PositiveInt = 8  # For each of the three stages of unfreezing.
+    classifier_steps: PositiveInt = 4  # For each of the three stages of unfreezing.
     classifier_rate: PositiveFloat = 0.01
 
     adaptation = "slowest"
@@ -169,7 +169,7 @@ class Ulmfit(Method):
     trains_on = ()
     test_settings = ("max_tokens", "tune_steps", "tune_rate", "classifier_steps", "classifier_rate")
     budgets: ClassVar[dict[str, dict[str, Any]]] = {
-        "quick": {"pretrain_steps": 1500},
+        "quick": {"pretrain_steps": 1000},
         "smoke": {"size": 16, "words": 300, "pretrain_steps": 20, "tune_steps": 2, "classifier_steps": 2},
     }
 

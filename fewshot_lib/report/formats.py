@@ -79,14 +79,21 @@ def as_html(table: Table | SplitTable) -> str:
     return _html(table.title, _grid(table), table.notes, downloads)
 
 
+def grid_as_html(title: str, rows: Mapping[str, Mapping[tuple[str, str], str]], notes: str) -> str:
+    """Rows of figures. A column is a pair: the heading of its group, and its own."""
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+    entries = {label: [Entry(row.get(column, ""), []) for column in columns] for label, row in rows.items()}
+    return _html(title, (columns, entries), notes)
+
+
 def differences_as_html(title: str, rows: Mapping[str, Mapping[str, Estimate | None]], notes: str) -> str:
     """A grid of paired differences. None stands for a run that diverged."""
-    names = list(dict.fromkeys(name for row in rows.values() for name in row))
-    entries = {}
-    for label, row in rows.items():
-        texts = {name: gap.signed() if gap else "diverged" for name, gap in row.items()}
-        entries[label] = [Entry(texts.get(name, ""), []) for name in names]
-    return _html(title, ([("difference, with its 95% interval", name) for name in names], entries), notes)
+    group = "difference, with its 95% interval"
+    texts = {
+        label: {(group, name): gap.signed() if gap else "diverged" for name, gap in row.items()}
+        for label, row in rows.items()
+    }
+    return grid_as_html(title, texts, notes)
 
 
 def gaps_as_html(table: Table, pairs: Sequence[tuple[str, str]]) -> str:

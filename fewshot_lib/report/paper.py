@@ -66,6 +66,16 @@ def corpus_in_use(corpus: str, options: Options) -> str:
     return published if PROFILES[options.profile].published else small
 
 
+def one_shot_figure(method: str, table: int | None = None) -> float | None:
+    """What the paper prints at 5-way 1-shot, by default on miniReuters. ATAML's is never a miscopied one."""
+    if table is None or TABLES[table].corpus == "minireuters":
+        tables = [number for number, layout in TABLES.items() if layout.corpus == "minireuters"]
+    else:
+        tables = [table]
+    found = (paper_figures(n).get((method, 5, 1, m)) for n in tables for m in ("accuracy", "micro_f1"))
+    return next((figure for figure in found if figure is not None), None)
+
+
 @cache
 def paper_figures(table: int) -> dict[tuple[str, int, int, str], float]:
     """(method, N, K, metric) → the percentage that the paper prints."""

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import platform
 import sys
 from functools import partial
 from importlib import metadata
@@ -16,7 +15,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from fewshot_lib.data.corpora import load_corpus
 from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.experiments.records import published_dir
-from fewshot_lib.experiments.run import one_thread
+from fewshot_lib.experiments.run import one_thread, processor
 from fewshot_lib.methods.ataml import Ataml
 from fewshot_lib.methods.maml import Maml
 from fewshot_lib.methods.protocol import Context
@@ -32,7 +31,8 @@ TOLERANCE = 1e-4
 
 
 def learner_of(kind):
-    method = kind(max_tokens=128, hidden=128, inner_steps=5, test_steps=5, dropout=0)
+    rates = {"attention_rate": 0.02, "head_rate": 2} | ({"encoder_rate": 0.1} if kind is Maml else {})
+    method = kind(max_tokens=128, hidden=128, inner_steps=5, test_steps=5, dropout=0, **rates)
     return method.learner(method.network(method.word_mean(load_corpus("minireuters").train.texts), Context()))
 
 
@@ -115,8 +115,7 @@ def main():
     print(tabulate(scaling, "keys", floatfmt=".3g"))
     if record:
         packages = {name: metadata.version(name) for name in ("torch", *LIBRARIES)}
-        hardware = f"{platform.system()} {platform.machine()}, {torch.backends.cpu.get_cpu_capability()}"
-        content = {"format": 1, "hardware": hardware, "packages": packages, "gflops": rate}
+        content = {"format": 1, "hardware": processor(), "packages": packages, "gflops": rate}
         published_dir().mkdir(exist_ok=True)
         text = json.dumps(content | {"races": races, "growth": scaling}, indent=1)
         (published_dir() / "benchmark.json").write_text(text + "\n")

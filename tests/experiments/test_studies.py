@@ -1,9 +1,11 @@
 from unittest.mock import Mock
 
-from toy import toy_corpus
+import numpy as np
+import pytest
+from toy import toy_corpus, toy_learner, toy_method
 
-from fewshot_lib.data.episodes import sample_episodes
-from fewshot_lib.experiments.studies import seconds
+from fewshot_lib.data.episodes import Episode, Examples, sample_episodes
+from fewshot_lib.experiments.studies import focus, seconds, spread, threshold
 
 
 def test_two_timed_methods_get_the_same_words_but_no_text_that_a_shared_cache_could_hold():
@@ -17,3 +19,23 @@ def test_two_timed_methods_get_the_same_words_but_no_text_that_a_shared_cache_co
     )
     assert not set(first) & set(second)
     assert [text.strip() for text in first] == [text for episode in episodes for text in episode.query.texts]
+
+
+def test_the_spread_of_attention_by_hand():
+    # The five largest are at 0, 1, 3, 6 and 7. All but the one at 3 have a neighbour among them.
+    assert spread(np.array([4, -8, 0, 3, 0, 1, 2, 2.0])) == {"top_word": 40, "in_phrases": 80}
+
+
+def test_focus_measures_each_story_once(vectors):
+    corpus = toy_corpus(True)
+    learner = toy_learner(toy_method("ataml-tcn-att", vectors, steps=1, test_steps=1), corpus)
+    episodes = sample_episodes(corpus.test, 3, 1, 4, n_query=2)
+    stories = {id_ for episode in episodes for id_ in episode.support.ids + episode.query.ids}
+    assert len(focus(learner, episodes * 2, corpus)["top_word"]) == len(stories)
+
+
+def test_the_two_rules_of_prediction_by_hand():
+    query = Examples(("a", "b"), ("a", "b"), np.array([[1, 1, 0], [0, 0, 1]]), ("x", "y", "z"), True)
+    learner = Mock(score_tasks=lambda tasks: [np.array([[0.9, 0.6, 0.1], [0.2, 0.1, 0.3]])])
+    found = threshold(learner, [Episode(query, query)], None)
+    assert found == {"micro_f1": [pytest.approx(80)], "with_best": [100], "empty": [50]}

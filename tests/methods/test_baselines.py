@@ -1,11 +1,14 @@
 """What is particular to each method that does not meta-learn by gradients."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.svm import LinearSVC
 from toy import toy_corpus, toy_learner, toy_method
 
 from fewshot_lib.data.corpus import Document
@@ -133,3 +136,28 @@ def test_protonet_can_train_its_own_word2vec(vectors):
     answers = learner.adapt(TASK.support).scores(TASK.query.texts).argmax(1)
     assert learner.vectors.size == 100
     assert np.mean(answers == TASK.query.targets.argmax(1)) > 0.75
+
+
+def test_doc2vec_infers_long_vectors_in_memory_of_its_own(vectors, monkeypatch):
+    """Without `work`, gensim writes to a buffer that it has freed, and from 256 dimensions it can crash."""
+    from gensim.models import doc2vec_inner
+
+    learner = toy_learner(toy_method("doc2vec-knn", vectors, epochs=1, size=300), CORPUS)
+    spy = Mock(wraps=doc2vec_inner.train_document_dbow)
+    monkeypatch.setattr(doc2vec_inner, "train_document_dbow", spy)
+    assert np.isfinite(learner.features(TASK.support.texts)).all()
+    assert {call.kwargs["work"].shape for call in spy.call_args_list} == {(300,)}
+
+
+@pytest.mark.parametrize(
+    ("name", "theirs"), [("svm", LinearSVC(random_state=0)), ("naive-bayes", MultinomialNB())]
+)
+def test_with_priors_a_classifier_is_scikit_learns_default_one(name, theirs):
+    [task] = sample_episodes(toy_corpus(True).test, 4, 1, 1)
+    rng = np.random.default_rng(0)
+    support, queries = rng.random((4, 6)), rng.random((50, 6))
+    method = TfIdf(classifier=name, priors=True, svm_cost=1, smoothing=1)
+    ours = method.fit(lambda texts: support if texts else queries, task.support).scores([]) > 0.5
+    np.testing.assert_array_equal(
+        ours[:, 0], theirs.fit(support, task.support.targets[:, 0]).predict(queries)
+    )

@@ -34,7 +34,11 @@ def tasks(multi_label):
 @pytest.mark.parametrize("encoder", ["tcn", "lstm"])
 @pytest.mark.parametrize("name", ["maml-tcn-att", "ataml-tcn-att"])
 def test_the_meta_gradient_of_every_parameter_matches_finite_differences(vectors, name, encoder, multi_label):
-    learner, batch = untrained(name, vectors, encoder=encoder), tasks(multi_label)[:2]
+    check_meta_gradient(untrained(name, vectors, encoder=encoder), tasks(multi_label)[:2])
+
+
+def check_meta_gradient(learner, batch):
+    multi_label = batch[0].support.multi_label
     sum(learner.meta_losses(batch)).backward()
     generator = torch.Generator().manual_seed(1)
     for part, weight in learner.named_parameters():
@@ -94,6 +98,16 @@ def test_the_batched_path_equals_a_plain_loop(vectors, name, scale, multi_label)
     torch.testing.assert_close(
         *(torch.autograd.grad(loss, weights, materialize_grads=True) for loss in losses)
     )
+
+
+@pytest.mark.parametrize("rule", ["normalised", "adam"])
+@pytest.mark.parametrize("name", ["maml-tcn-att", "ataml-tcn-att"])
+def test_another_inner_rule_has_the_right_meta_gradient_and_keeps_tasks_apart(vectors, name, rule):
+    learner = untrained(name, vectors, scale=0, inner_rule=rule, head_rate=0.1, attention_rate=0.1)
+    batch = tasks(True)[:2]
+    check_meta_gradient(learner, batch)
+    alone = [sum(learner.meta_losses([task])) for task in batch]
+    torch.testing.assert_close(sum(learner.meta_losses(batch)), sum(alone) / 2)
 
 
 def test_many_tasks_over_many_texts_are_scored_as_one_at_a_time(vectors):

@@ -1,0 +1,50 @@
+"""The same experiment five times over, at 5-way 1-shot: each replicate has its own split and its own seed.
+
+They always come from the published records of the `full` profile, whatever the profile of the build.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from fewshot_lib.experiments.options import Options
+from fewshot_lib.experiments.runner import run_all
+from fewshot_lib.experiments.spec import Spec, make_spec
+
+type Replicates = tuple[tuple[str, int], ...]  # The corpus and the seed of each.
+
+REPLICATES: Replicates = (("minireuters", 0), *((f"minireuters-{i + 1}", i) for i in range(1, 5)))
+HEADLINE = (
+    "random-tcn-att",
+    "pretrained-tcn-att",
+    "supervised-tcn-att",
+    "maml-tcn-att",
+    "ataml-tcn-att",
+    "knn",
+)
+
+
+def replicate_specs(
+    method: str,
+    replicates: Replicates = REPLICATES,
+    study: str = "scores",
+    settings: Mapping[str, Any] | None = None,
+) -> list[Spec]:
+    return [
+        make_spec(method, corpus, Options(profile="full", seed=seed), study=study, settings=settings)
+        for corpus, seed in replicates
+    ]
+
+
+def measured(specs: Sequence[Spec], name: str | None = None) -> list[list[float]]:
+    """Each run's values of a measure, by default its first metric. A run that diverged scores 0."""
+    return [
+        [0.0] * record.spec.episodes if record.diverged else record.result[name or next(iter(record.result))]
+        for record in run_all(specs, Options(profile="full"))
+    ]
+
+
+def levels(method: str) -> list[float]:
+    """A method's mean micro-F1 in each replicate."""
+    return [float(np.mean(values)) for values in measured(replicate_specs(method))]
