@@ -7,7 +7,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -127,6 +127,9 @@ def _labs(arguments: argparse.Namespace) -> None:
     print(make_course(arguments.folder))
 
 
+type _Action = Callable[[argparse.Namespace], None]
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message}; see `{self.prog} --help`")
@@ -152,8 +155,15 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--scheduler", metavar="ADDRESS", help="send the runs to this Dask scheduler")
         command.add_argument("--device", **device)
 
-    def training_command(name: str, about: str, profile: str = "quick") -> argparse.ArgumentParser:
+    def add_command(name: str, action: _Action, about: str) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        command.set_defaults(command=action)
+        return command
+
+    def training_command(
+        name: str, action: _Action, about: str, profile: str = "quick"
+    ) -> argparse.ArgumentParser:
+        command = add_command(name, action, about)
         command.add_argument("--profile", default=profile, help=f"smoke, quick or full (default: {profile})")
         command.add_argument(
             "--fresh", action="store_true", help="train again, ignoring records and checkpoints"
@@ -165,7 +175,7 @@ def _parser() -> argparse.ArgumentParser:
         add_workers(command)
         return command
 
-    book = training_command("book", "train what is missing, execute the notebooks and build the site")
+    book = training_command("book", _book, "train what is missing, execute the notebooks and build the site")
     book.add_argument("--only", metavar="CHAPTER", help="execute this chapter alone")
     book.add_argument(
         "--out",
@@ -174,9 +184,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="DIR",
         help="the site goes in DIR/html (default: _build)",
     )
-    book.set_defaults(command=_book)
 
-    run = training_command("run", "train and test one method")
+    run = training_command("run", _run, "train and test one method")
     run.add_argument("method", help="a name from `fewshot list`")
     run.add_argument(
         "--corpus", required=True, metavar="NAME|FILE", help="a name from `fewshot list`, or your own table"
@@ -190,24 +199,22 @@ def _parser() -> argparse.ArgumentParser:
         "--set", dest="settings", help="a setting of the method, such as `--set hidden 64`", **pair
     )
     run.add_argument("--json", action="store_true", help="print one JSON object")
-    run.set_defaults(command=_run)
 
-    table = training_command("table", "print a table of the ATAML paper, training what is missing", "full")
+    table = training_command(
+        "table", _table, "print a table of the ATAML paper, training what is missing", "full"
+    )
     table.add_argument("number", type=int, help="1 to 10")
     table.add_argument("--format", choices=["md", "csv", "latex"], default="md")
-    table.set_defaults(command=_table)
 
-    about = "train a sample of the published runs again, and compare"
-    verify = commands.add_parser("verify", help=about, description=about, allow_abbrev=False)
+    verify = add_command("verify", _verify, "train a sample of the published runs again, and compare")
     verify.add_argument(
         "--sample", type=int, metavar="N", help="N runs at random (default: a few cheap ones)"
     )
     verify.add_argument("--seed", metavar="S", help="of that sample (default: 0)")
     add_workers(verify)
-    verify.set_defaults(command=_verify, parameters=[])
+    verify.set_defaults(parameters=[])
 
-    about = "make a classifier from a few labelled rows"
-    fit = commands.add_parser("fit", help=about, description=about, allow_abbrev=False)
+    fit = add_command("fit", _fit, "make a classifier from a few labelled rows")
     fit.add_argument("file", **table_file)
     fit.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to save it in")
     add_columns(fit, "text", "label")
@@ -225,22 +232,17 @@ def _parser() -> argparse.ArgumentParser:
         help="learn from the examples alone, not from what the labels are called",
     )
     fit.add_argument("--device", **device)
-    fit.set_defaults(command=_fit)
 
-    about = "label each row of a table, and print CSV: text, label, score"
-    predict = commands.add_parser("predict", help=about, description=about, allow_abbrev=False)
+    predict = add_command("predict", _predict, "label each row of a table, and print CSV: text, label, score")
     predict.add_argument("folder", type=Path, metavar="DIR", help="a folder that `fewshot fit` saved")
     predict.add_argument("file", **table_file)
     add_columns(predict, "text")
     predict.add_argument("--device", **device)
-    predict.set_defaults(command=_predict)
 
-    about = "make an nbgrader course folder for a teacher, with the labs and their solutions"
-    labs = commands.add_parser("labs", help=about, description=about)
+    labs = add_command("labs", _labs, "make an nbgrader course folder, with the labs and their solutions")
     labs.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
-    labs.set_defaults(command=_labs)
 
-    commands.add_parser("list", help="list the methods, corpora and profiles").set_defaults(command=_list)
+    add_command("list", _list, "list the methods, corpora and profiles")
     return parser
 
 

@@ -22,7 +22,7 @@ from fewshot_lib.launch import add_buttons, find_repository, write_colab_copies
 from fewshot_lib.report.needs import BUILD_START, NEEDS
 from fewshot_lib.storage import making, site_source
 
-_MATHJAX = Path(sys.prefix, "lib", "mathjax", "es5", "tex-svg-full.js")  # conda-forge's
+_MATHJAX = Path(sys.base_prefix, "lib", "mathjax", "es5", "tex-svg-full.js")  # conda-forge's
 
 
 def build_book(options: Options, out: Path, only: str | None = None) -> Path:
