@@ -1,5 +1,6 @@
 PROFILE ?= quick
-PARTS ?= tuning targets chapters
+PARTS ?= tuning targets verdicts chapters
+ENVIRONMENT ?= environment.yml
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 PREFIX := $(CURDIR)/.conda
 RUN := PATH="$(PREFIX)/bin:$$PATH" PYTHONNOUSERSITE=1
@@ -32,10 +33,10 @@ bench-setfit: .venv-benchmarks/.ready
 
 env: .conda/.project
 
-.conda/.packages: environment.yml
+.conda/.packages: $(ENVIRONMENT)
 	@test -n "$(CONDA)" || { echo "Install micromamba, mamba or conda first: https://conda-forge.org/download/" >&2; exit 2; }
 	rm -rf "$(PREFIX)"
-	"$(CONDA)" env create --yes --quiet --prefix "$(PREFIX)" --file environment.yml
+	"$(CONDA)" env create --yes --quiet --prefix "$(PREFIX)" --file $(ENVIRONMENT)
 	touch $@
 
 .conda/.project: .conda/.packages pyproject.toml

@@ -76,7 +76,6 @@ def _modern(options: Options) -> list[Spec]:
 
 
 NEEDS: dict[str, Callable[[Options], list[Spec]]] = {
-    "index": _tables(3),
     "episodes": lambda options: [make_spec(m, "minireuters", options) for m in ("constant", "mean-vectors")],
     "data": lambda options: [
         make_spec("constant", c, options, study="lengths") for c in corpora_in_use(options)

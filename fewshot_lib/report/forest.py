@@ -1,0 +1,92 @@
+"""Plots of the replicates: each is a column of intervals, with the paper's figures beside them."""
+
+from collections.abc import Sequence
+
+import matplotlib.pyplot as plt
+from IPython.display import HTML
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from fewshot_lib.experiments.registry import METHODS
+from fewshot_lib.experiments.statistics import Estimate, estimate
+from fewshot_lib.report.claims import Comparison
+from fewshot_lib.report.paper import one_shot_figure
+from fewshot_lib.report.replicates import levels
+from fewshot_lib.report.style import BLUE, GREY, INK, RED, colour, show
+from fewshot_lib.report.verdicts import Verdict, episode_differences
+
+_LOOKS = {"holds": (BLUE, "o"), "contradicted": (RED, "s"), "undecided": (GREY, "D")}
+
+
+def _interval(ax: Axes, row: float, value: Estimate, color: str, marker: str = "o") -> None:
+    ax.errorbar(value.mean, row, xerr=value.ci95, color=color, marker=marker, markersize=4.5, linewidth=1.8)
+
+
+def _paper(ax: Axes, row: float, figure: float | None) -> None:
+    if figure is not None:
+        ax.plot(figure, row, "x", color=INK, markersize=5)
+
+
+def _key(label: str, color: str, marker: str) -> Line2D:
+    line = "none" if marker == "x" else "-"
+    return Line2D([], [], color=color, marker=marker, markersize=4.5, linestyle=line, label=label)
+
+
+def plot_levels(methods: Sequence[str]) -> HTML:
+    figure, ax = plt.subplots(figsize=(7.5, 1 + 0.22 * len(methods)))
+    for row, method in enumerate(methods):
+        _interval(ax, row, estimate(levels(method)), colour(method))
+        _paper(ax, row, one_shot_figure(method))
+    ax.set_yticks(range(len(methods)), [METHODS[method].label for method in methods])
+    ax.set(xlabel="micro-F1 on miniReuters, at 5-way 1-shot", ylim=(len(methods) - 0.5, -0.5))
+    ax.grid()
+    key = [_key("ours: five splits,\nwith a 95% interval", GREY, "o"), _key("the paper", INK, "x")]
+    figure.legend(handles=key, loc="outside right upper")
+    return show(figure, "Each method's micro-F1 over five splits, beside the figure that the paper prints.")
+
+
+def plot_forest(verdicts: Sequence[Verdict]) -> HTML:
+    """A heading for each claim, and a row for each comparison. Shading is where the claim is true."""
+    count = sum(1 + len(verdict.evidence) for verdict in verdicts)
+    figure, ax = plt.subplots(figsize=(7.5, 0.9 + 0.215 * count))
+    ticks: dict[int, str] = {}
+    row = 0
+    for verdict in verdicts:
+        heading = f"{verdict.claim.label}: {verdict.outcome}"
+        place = ("figure fraction", "data")
+        ax.annotate(
+            heading, (0.005, row), xycoords=place, va="center", weight="bold", size=9, in_layout=False
+        )
+        for each in verdict.evidence:
+            row += 1
+            comparison, ticks[row] = each.comparison, each.comparison.label
+            start, end = (
+                (-comparison.margin, comparison.margin) if comparison.alike else (comparison.margin, 100)
+            )
+            ax.barh(row, end - start, 1, start, color=GREY, alpha=0.18, linewidth=0)
+            _interval(ax, row, each.gap, *_LOOKS[each.outcome])
+            _paper(ax, row, comparison.paper)
+        row += 1
+    reach = [e.gap.mean - e.gap.ci95 for verdict in verdicts for e in verdict.evidence]
+    ax.set_yticks(list(ticks), list(ticks.values()), size=8.5)
+    ax.set(xlabel="difference, in points", xlim=(min(*reach, -5) - 2, 70), ylim=(count - 0.4, -0.6))
+    ax.tick_params(left=False, top=True, labeltop=True)
+    ax.spines[["left", "top"]].set_visible(False)
+    ax.grid(axis="x")
+    key = [*(_key(outcome, *look) for outcome, look in _LOOKS.items()), _key("the paper", INK, "x")]
+    figure.legend(handles=key, loc="outside lower center", ncols=4)
+    return show(figure, "Forest plot of our differences beside the paper's. The next table has its figures.")
+
+
+def plot_luck(comparisons: Sequence[Comparison]) -> HTML:
+    """Each replicate's gap with its interval over episodes, and the interval over the replicates."""
+    figure, axes = plt.subplots(1, len(comparisons), figsize=(7.5, 2.6), sharey=True)
+    for ax, comparison in zip(axes, comparisons, strict=True):
+        gaps = [estimate(each) for each in episode_differences(comparison)]
+        for row, gap in enumerate(gaps):
+            _interval(ax, row, gap, GREY)
+        _interval(ax, len(gaps), estimate([gap.mean for gap in gaps]), BLUE, "D")
+        ax.axvline(0, color=INK, linewidth=0.8)
+        ax.set_yticks(range(len(gaps) + 1), [*(f"replicate {i + 1}" for i in range(len(gaps))), "all five"])
+        ax.set(title=comparison.label.replace(" − ", "\n− "), xlabel="points", ylim=(len(gaps) + 0.5, -0.5))
+    return show(figure, "Gaps in each of five replicates, and their mean, each with a 95% interval.")

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from fewshot_lib.experiments.statistics import p_value
+from fewshot_lib.report.claims import CLAIMS, Claim, Comparison
+from fewshot_lib.report.verdicts import judge
+
+NOISE = np.array([-1, -0.5, 0, 0.5, 1])  # A standard error of 0.354, and an interval of ± 0.98.
+
+
+def verdict(*means, always=False, **margins):
+    found = {Comparison("knn", str(i), None, **margins): mean + NOISE for i, mean in enumerate(means)}
+    return judge([Claim("", "", "", tuple(found), always)], found)[0]
+
+
+@pytest.mark.parametrize(
+    ("means", "rules", "outcome"),
+    [
+        ([1.0], {}, "holds"),
+        ([0.95], {}, "undecided"),
+        ([-1.0], {}, "contradicted"),
+        ([9, 0], {}, "in part"),
+        ([9, -9], {}, "in part"),
+        ([9, -9], {"always": True}, "contradicted"),
+        ([9, 0], {"always": True}, "in part"),
+        ([0, -9], {}, "contradicted"),
+        ([5], {"margin": 10}, "contradicted"),
+        ([12], {"margin": 10}, "holds"),
+        ([-4], {"margin": 5, "alike": True}, "holds"),
+        ([4.5], {"margin": 5, "alike": True}, "undecided"),
+        ([-6], {"margin": 5, "alike": True}, "contradicted"),
+        ([0], {"margin": 0.5, "alike": True}, "undecided"),  # Finding no difference is not finding a tie.
+        ([1.0, 0, 0], {}, "undecided"),  # What would hold alone does not as the best of three.
+    ],
+)
+def test_the_rules_by_hand(means, rules, outcome):
+    assert verdict(*means, **rules).outcome == outcome
+
+
+def test_the_statistics_agree_with_scipy():
+    values = np.random.default_rng(0).normal(1, 2, 5)
+    assert p_value(values) == pytest.approx(stats.ttest_1samp(values, 0).pvalue)
+    assert verdict(2).evidence[0].effect_size == pytest.approx(2 / stats.tstd(NOISE))
+
+
+def test_where_no_method_differs_about_one_book_in_twenty_finds_anything():
+    rng, comparisons = np.random.default_rng(0), [c for claim in CLAIMS for c in claim.comparisons]
+    books = [judge(CLAIMS, {c: rng.normal(c.margin, 3, 5) for c in comparisons}) for _ in range(300)]
+    wrong = [any(e.outcome != "undecided" for v in book for e in v.evidence) for book in books]
+    assert 0.01 < np.mean(wrong) < 0.09
+
+
+def test_the_papers_differences_never_use_the_miscopied_row():
+    assert Comparison("ataml-tcn-att", "knn", 9).paper == pytest.approx(66.3 - 46.7)
+    assert Comparison("random-tcn-att", "random-tcn", 7).paper == pytest.approx(38.9 - 18.7)
+    assert Comparison("random-tcn-att", "ulmfit", 1).paper == pytest.approx(41.52 - 28.46)
