@@ -24,7 +24,7 @@ from fewshot_lib.models.sentence import DEFAULT_ENCODER, SentenceEncoder
 from fewshot_lib.storage import atomic
 
 MAX_EXAMPLES = 10_000  # The ridge head solves a system with one equation for each.
-_FORMAT, _FILE = 1, "classifier.safetensors"
+_FORMAT, CLASSIFIER_FILE = 1, "classifier.safetensors"
 
 
 class FewShotClassifier(ClassifierMixin, BaseEstimator):
@@ -129,14 +129,14 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
             "columns": list(predictor.columns),
         }
         Path(folder).mkdir(parents=True, exist_ok=True)
-        with atomic(Path(folder) / _FILE) as draft:
+        with atomic(Path(folder) / CLASSIFIER_FILE) as draft:
             weights = {name: tensor.contiguous() for name, tensor in predictor.weights.items()}
             draft.write_bytes(save(weights, {"description": json.dumps(description)}))
 
     @classmethod
     def load(cls, folder: str | Path, device: str = "cpu") -> Self:
         """The classifier that `save` or `fewshot fit` left in a folder."""
-        path = Path(folder) / _FILE
+        path = Path(folder) / CLASSIFIER_FILE
         try:
             with safe_open(path, "pt") as file:
                 saved, names = json.loads(file.metadata()["description"]), file.keys()

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 FOLDS = 5
 _BATCH = 256
-_SAVED = "classifier.safetensors"
+CLASSIFIER_FILE = "classifier.safetensors"
 
 
 def fit_file(
@@ -44,7 +44,7 @@ def fit_file(
         reasons = "".join(f" ({each})" for each in labelled.notes)
         raise UserError(f"a classifier needs 2 labels, and {path} has {list(counts)}{reasons}; add examples")
     from fewshot_lib.classifier import MAX_EXAMPLES, FewShotClassifier
-    from fewshot_lib.experiments.run import choose_device
+    from fewshot_lib.hardware import choose_device
 
     if len(documents) > MAX_EXAMPLES:
         raise UserError(f"{path} has {len(documents):,} examples; take a sample of {MAX_EXAMPLES:,} or fewer")
@@ -61,7 +61,7 @@ def fit_file(
 
 
 def _check_out(out: Path) -> None:
-    if out.is_dir() and any(out.iterdir()) and not (out / _SAVED).is_file():
+    if out.is_dir() and any(out.iterdir()) and not (out / CLASSIFIER_FILE).is_file():
         raise UserError(f"{out} holds other files and no classifier; give --out a new or empty folder")
     nearest = next(folder for folder in (out, *out.absolute().parents) if os.path.lexists(folder))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
@@ -94,12 +94,12 @@ def predict_file(
     note: Callable[[str], None] = lambda _: None,
 ) -> None:
     """Write a CSV row for each row of the table. A first pass refuses a bad file before any is written."""
-    if not (folder / _SAVED).is_file():
+    if not (folder / CLASSIFIER_FILE).is_file():
         raise UserError(f"{folder} holds no classifier; make one with `fewshot fit FILE --out {folder}`")
     has_text = Counter(bool(text) for _, (text,) in read_rows(path, [text_column]))
     texts = (text for _, (text,) in read_rows(path, [text_column]))
     from fewshot_lib.classifier import FewShotClassifier
-    from fewshot_lib.experiments.run import choose_device
+    from fewshot_lib.hardware import choose_device
 
     classifier = FewShotClassifier.load(folder, device=choose_device(device))
     writer = csv.writer(output, lineterminator="\n")

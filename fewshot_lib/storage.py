@@ -12,6 +12,8 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+CLASSIFIER_FILE = "classifier.safetensors"  # In the folder of a saved classifier.
+
 
 def cache_dir(name: str) -> Path:
     """A folder of the cache, which `FEWSHOT_CACHE` moves."""

@@ -34,7 +34,7 @@ def draw_multi(stories: Sequence[Document]) -> Manifest:
 
 
 def draw_replicate(seed: int, stories: Sequence[Document]) -> Manifest:
-    """miniReuters with other stories, and its train and test topics dealt again.
+    """miniReuters with its train and test topics dealt again, and its stories drawn again.
 
     The validation topics stay. Settings were chosen on them, so none of them may become a test topic.
     """

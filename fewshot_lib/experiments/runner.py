@@ -8,9 +8,9 @@ from tqdm import tqdm
 
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import Record, find_record, write_record
-from fewshot_lib.experiments.run import choose_device
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.experiments.workers import Job, dispatch
+from fewshot_lib.hardware import choose_device
 
 _BAR = "{desc} {percentage:3.0f}% |{bar}| {elapsed} gone, about {remaining} left{postfix}"
 

@@ -65,7 +65,7 @@ SEARCHES = {  # By the row that stands for a family.
 
 
 def trials(method: str) -> list[Spec]:
-    """Runs at 5-way 1-shot, on the budget of `quick`. Raising `TRIALS` keeps the earlier ones."""
+    """Runs at 5-way 1-shot, on a small budget. Raising `TRIALS` keeps the earlier ones."""
     search = SEARCHES[method]
     first, *others = product(*search.space.values())
     drawn = [others[i] for i in np.random.default_rng(2018).permutation(len(others))]

@@ -14,8 +14,9 @@ from functools import partial
 from fewshot_lib.errors import UserError
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import Record, find_record
-from fewshot_lib.experiments.run import choose_device, run
+from fewshot_lib.experiments.run import run
 from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.hardware import choose_device
 
 type Progress = Callable[[int, float], None]  # A job's number, and the share of it that is done.
 type Finished = Iterator[tuple[int, list[Record]]]

@@ -1,4 +1,4 @@
-"""Two other directions for an inner step than the gradient. Neither depends on the gradient's size.
+"""Two other directions for an inner step than the gradient. Above 1e-5, neither depends on its size.
 
 They give the paper's equations, whose gradients are either tiny or huge, a chance without our rescaling.
 """

@@ -13,9 +13,9 @@ from IPython.display import HTML, Markdown
 
 from fewshot_lib.experiments.options import Options, checked
 from fewshot_lib.experiments.records import Record
-from fewshot_lib.experiments.run import choose_device
 from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.experiments.spec import Spec, make_spec
+from fewshot_lib.hardware import choose_device
 from fewshot_lib.report.formats import as_html, gaps_as_html
 from fewshot_lib.report.needs import BUILD_START
 from fewshot_lib.report.paper import TABLES, Layout

@@ -11,7 +11,7 @@ from fewshot_lib.report.paper import one_shot_figure
 from fewshot_lib.report.replicates import REPLICATES, Replicates, replicate_specs
 
 COLLAPSE = 10  # Points. "Drastically worse" must mean at least this much.
-ALIKE = 5  # Points. The paper calls two rows similar that are 3.6 apart.
+ALIKE = 5  # Points. The paper calls two rows similar that are 3.6 apart at 5-way 1-shot.
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Comparison:
 
     first: str
     second: str
-    table: int | None  # Where the ATAML paper has both figures.
+    table: int | None  # Where the ATAML paper compares them.
     margin: float = 0
     alike: bool = False
     replicates: Replicates = REPLICATES
@@ -57,7 +57,7 @@ class Claim:
     where: str
     chapter: str
     comparisons: tuple[Comparison, ...]
-    always: bool = False  # Whether one contrary case refutes it.
+    always: bool = False  # Whether one contrary case refutes it, even where others hold.
     unlike: str = ""  # Why it is not tested as published.
 
     @property
@@ -83,7 +83,7 @@ CLAIMS = (
         "§4.4",
         "minircv1",
         (Comparison(RANDOM, "ulmfit", 1, replicates=(("ministack-single", 0),)),),
-        unlike="Our ULMFiT is far smaller, and one split of ministack-single stands in for RCV1.",
+        unlike="Our ULMFiT is far smaller, with one seed and one split, on ministack-single for RCV1.",
     ),
     Claim(
         "TAML collapses without attention",
@@ -104,7 +104,7 @@ CLAIMS = (
         (Comparison(ATAML, "ataml-tcn-fixed-att", 4, margin=ALIKE, alike=True),),
     ),
     Claim(
-        "ATAML attends to phrases, and MAML to one word",
+        "ATAML attends more to phrases, and MAML more to one word",
         "§4.6",
         "attention",
         (Comparison(MAML, ATAML, None, focus="top_word"), Comparison(ATAML, MAML, None, focus="in_phrases")),
@@ -151,6 +151,7 @@ CLAIMS = (
                 "hybrid-protonet", "protonet", None, replicates=tuple(("crisis-tweets", i) for i in range(5))
             ),
         ),
-        unlike="The paper has no scores or public data. We train five seeds on one split of crisis-tweets.",
+        unlike="The paper gives this as its aim, with no scores or public data. We train five seeds on "
+        "crisis-tweets, with three additions that help the hybrid, and each network tuned on its own.",
     ),
 )

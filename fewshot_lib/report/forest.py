@@ -80,8 +80,8 @@ def plot_forest(verdicts: Sequence[Verdict]) -> HTML:
 
 def plot_luck(comparisons: Sequence[Comparison]) -> HTML:
     """Each replicate's gap with its interval over episodes, and the interval over the replicates."""
-    figure, axes = plt.subplots(1, len(comparisons), figsize=(7.5, 2.6), sharey=True)
-    for ax, comparison in zip(axes, comparisons, strict=True):
+    figure, axes = plt.subplots(1, len(comparisons), figsize=(7.5, 2.6), sharey=True, squeeze=False)
+    for ax, comparison in zip(axes[0], comparisons, strict=True):
         gaps = [estimate(each) for each in episode_differences(comparison)]
         for row, gap in enumerate(gaps):
             _interval(ax, row, gap, GREY)

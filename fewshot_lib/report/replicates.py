@@ -3,13 +3,13 @@
 They always come from the published records of the `full` profile, whatever the profile of the build.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from fewshot_lib.experiments.options import Options
-from fewshot_lib.experiments.runner import run_all
+from fewshot_lib.experiments.published import measured
 from fewshot_lib.experiments.spec import Spec, make_spec
 
 type Replicates = tuple[tuple[str, int], ...]  # The corpus and the seed of each.
@@ -34,14 +34,6 @@ def replicate_specs(
     return [
         make_spec(method, corpus, Options(profile="full", seed=seed), study=study, settings=settings)
         for corpus, seed in replicates
-    ]
-
-
-def measured(specs: Sequence[Spec], name: str | None = None) -> list[list[float]]:
-    """Each run's values of a measure, by default its first metric. A run that diverged scores 0."""
-    return [
-        [0.0] * record.spec.episodes if record.diverged else record.result[name or next(iter(record.result))]
-        for record in run_all(specs, Options(profile="full"))
     ]
 
 

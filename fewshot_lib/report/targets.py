@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from fewshot_lib.experiments.options import Options
+from fewshot_lib.experiments.published import measured
 from fewshot_lib.experiments.records import published_dir
-from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.experiments.spec import Spec, make_spec
 from fewshot_lib.experiments.statistics import Estimate, estimate, paired
 from fewshot_lib.report.paper import paper_figures
@@ -66,14 +66,9 @@ def specs_of(pairs: Mapping[str, Mapping[str, Sequence[Spec]]]) -> list[Spec]:
     return [spec for row in pairs.values() for pair in row.values() for spec in pair]
 
 
-def _scores(*specs: Spec) -> list[list[float]]:
-    """Each run's first metric, in each episode."""
-    return [next(iter(record.result.values())) for record in run_all(specs, _FULL)]
-
-
 def gaps(pairs: Mapping[str, Mapping[str, tuple[Spec, Spec]]]) -> dict[str, dict[str, Estimate]]:
     return {
-        name: {column: paired(*_scores(*pair)) for column, pair in row.items()} for name, row in pairs.items()
+        name: {column: paired(*measured(pair)) for column, pair in row.items()} for name, row in pairs.items()
     }
 
 
@@ -97,7 +92,7 @@ def verdicts() -> Iterator[Verdict]:
     rows = gaps(pairs)
     over_ridge = rows.pop("tfidf-ridge, minireuters")
 
-    ours = [estimate(*_scores(pair[0])) for pair in pairs["tfidf-ridge, minireuters"].values()]
+    ours = [estimate(*measured(pair[:1])) for pair in pairs["tfidf-ridge, minireuters"].values()]
     printed = [paper_figures(3)["ataml-tcn-att", n, k, "micro_f1"] for n, k in SETTINGS]
     leads = [Estimate(score.mean - paper, score.ci95) for score, paper in zip(ours, printed, strict=True)]
     target = "On minireuters, 10 points of micro-F1 above the paper's ATAML, in all four settings"

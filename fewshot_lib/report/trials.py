@@ -5,19 +5,17 @@ import numpy as np
 from IPython.display import HTML
 from matplotlib.lines import Line2D
 
-from fewshot_lib.experiments.options import Options
+from fewshot_lib.experiments.published import measured, published
 from fewshot_lib.experiments.registry import METHODS
-from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.experiments.tuning import SEARCHES, trials
 from fewshot_lib.report.formats import grid_as_html
-from fewshot_lib.report.replicates import measured
 from fewshot_lib.report.style import GREY, INK, colour, show
 
 
 def best_trial(method: str) -> int:
     """Its place among the trials. Of those that tie to one decimal, the quickest wins."""
-    records = run_all(trials(method), Options())
+    records = [published(spec) for spec in trials(method)]
     means = np.mean(measured(trials(method)), axis=1).round(1)
     return min(range(len(records)), key=lambda i: (-means[i], sum(records[i].seconds.values())))
 

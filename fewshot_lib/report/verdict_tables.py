@@ -1,5 +1,6 @@
 """The verdicts, and the figures behind them, as tables."""
 
+from collections import Counter
 from collections.abc import Sequence
 from html import escape
 from typing import get_args
@@ -7,11 +8,12 @@ from typing import get_args
 import numpy as np
 from IPython.display import HTML
 
+from fewshot_lib.experiments.published import measured
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.report.formats import grid_as_html
 from fewshot_lib.report.paper import one_shot_figure
-from fewshot_lib.report.replicates import measured, replicate_specs
+from fewshot_lib.report.replicates import replicate_specs
 from fewshot_lib.report.verdicts import Outcome, Verdict, verdicts
 
 UNLIKE = "† Not tested as published"
@@ -27,6 +29,13 @@ def _badge(outcome: Outcome) -> str:
     return f'<span class="outcome {outcome.replace(" ", "-")}">{outcome}</span>'
 
 
+def _counts(verdict: Verdict) -> str:
+    """How its comparisons came out, where they differ."""
+    counts = Counter(each.outcome for each in verdict.evidence)
+    listed = ", ".join(f"{outcome}: {count}" for outcome, count in counts.items())
+    return f"; {listed}" if len(counts) > 1 else ""
+
+
 def by_outcome(found: Sequence[Verdict]) -> dict[Outcome, list[str]]:
     groups = {o: [v.claim.label for v in found if v.outcome == o] for o in get_args(Outcome.__value__)}
     return {outcome: claims for outcome, claims in groups.items() if claims}
@@ -40,7 +49,9 @@ def show_summary() -> HTML:
 def show_verdicts(*chapters: str) -> HTML:
     """The verdicts on the claims of some chapters, or of all."""
     found = [verdict for verdict in verdicts() if verdict.claim.chapter in chapters or not chapters]
-    rows = [(_badge(v.outcome), f"{v.claim.label} <small>({v.claim.where})</small>") for v in found]
+    rows = [
+        (_badge(v.outcome), f"{v.claim.label} <small>({v.claim.where}{_counts(v)})</small>") for v in found
+    ]
     notes = [f"{UNLIKE}: “{v.claim.says}”. {v.claim.unlike}" for v in found if v.claim.unlike]
     return _in_words("Verdicts at 5-way 1-shot, from the published records", rows, notes)
 
@@ -72,5 +83,8 @@ def show_replicates(methods: Sequence[str]) -> HTML:
             ("all five", "one split's ±"): f"{np.mean([estimate(values).ci95 for values in runs]):.1f}",
             ("the paper", "one split"): "" if paper is None else f"{paper:.1f}",
         }
-    notes = "Percent. “One split's ±” is the mean half-width of the 95% interval that episodes alone give."
+    notes = "Percent. “One split's ±” is the mean half-width of the 95% interval that episodes alone give. "
+    notes += (
+        "Slow rows met 200 of the 600 episodes, so a paired gap is not quite the difference of two means."
+    )
     return HTML(grid_as_html("Micro-F1 on five replicates of minireuters, at 5-way 1-shot", rows, notes))

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 from scipy.stats import false_discovery_control
 
+from fewshot_lib.experiments.published import measured
 from fewshot_lib.experiments.statistics import Estimate, differences, estimate, p_value
 from fewshot_lib.report.claims import CLAIMS, Claim, Comparison
-from fewshot_lib.report.replicates import measured
 
 type Outcome = Literal["holds", "in part", "contradicted", "undecided"]
 LEVEL = 0.05  # The false discovery rate, over all comparisons together.
@@ -37,12 +37,6 @@ class Evidence:
         if self.adjusted_p > LEVEL:
             return "undecided"
         return "holds" if np.mean(_room(self.comparison, self.differences)) > 0 else "contradicted"
-
-    @property
-    def excludes_paper(self) -> bool:
-        """Whether the paper's difference lies outside our interval."""
-        paper = self.comparison.paper
-        return paper is not None and abs(paper - self.gap.mean) > self.gap.ci95
 
 
 @dataclass(frozen=True)

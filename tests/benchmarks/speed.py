@@ -15,7 +15,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from fewshot_lib.data.corpora import load_corpus
 from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.experiments.records import published_dir
-from fewshot_lib.experiments.run import one_thread, processor
+from fewshot_lib.hardware import one_thread, processor
 from fewshot_lib.methods.ataml import Ataml
 from fewshot_lib.methods.maml import Maml
 from fewshot_lib.methods.protocol import Context

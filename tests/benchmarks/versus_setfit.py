@@ -20,9 +20,9 @@ from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.experiments.checkpoints import context_of, train_once
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import published_dir
-from fewshot_lib.experiments.run import one_thread
 from fewshot_lib.experiments.spec import make_spec
 from fewshot_lib.experiments.statistics import estimate
+from fewshot_lib.hardware import one_thread
 from fewshot_lib.models.sentence import DEFAULT_ENCODER, SentenceEncoder
 from fewshot_lib.storage import atomic, cache_dir, digest
 

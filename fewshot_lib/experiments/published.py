@@ -1,0 +1,23 @@
+"""The evidence that is the same in every build. It is only ever read: `make records` makes it."""
+
+from collections.abc import Sequence
+
+from fewshot_lib.errors import Diverged, UserError
+from fewshot_lib.experiments.records import Record, find_record, published_dir
+from fewshot_lib.experiments.spec import Spec
+
+
+def published(spec: Spec) -> Record:
+    """A run's record in `book/results/`, even where the user has one of their own."""
+    if record := find_record(spec, folders=[published_dir()]):
+        return record
+    raise UserError(f"{spec} has no published record with its present settings; run `make records`")
+
+
+def measured(specs: Sequence[Spec], name: str | None = None) -> list[list[float]]:
+    """Each run's values of a measure, by default its first metric."""
+    records = [published(spec) for spec in specs]
+    for record in records:
+        if record.diverged:
+            raise Diverged(f"{record.spec} diverged: {record.diverged}")
+    return [record.result[name or next(iter(record.result))] for record in records]
