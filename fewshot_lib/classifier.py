@@ -21,10 +21,10 @@ from fewshot_lib.methods.closed_form import name_as_text
 from fewshot_lib.methods.scoring import decide, measure
 from fewshot_lib.methods.sentence_meta import SentenceMeta, SentenceMetaLearner, SentencePredictor
 from fewshot_lib.models.sentence import DEFAULT_ENCODER, SentenceEncoder
-from fewshot_lib.storage import atomic
+from fewshot_lib.storage import CLASSIFIER_FILE, atomic
 
 MAX_EXAMPLES = 10_000  # The ridge head solves a system with one equation for each.
-_FORMAT, CLASSIFIER_FILE = 1, "classifier.safetensors"
+_FORMAT = 1
 
 
 class FewShotClassifier(ClassifierMixin, BaseEstimator):

@@ -13,7 +13,7 @@ from fewshot_lib.experiments.records import (
 )
 from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.experiments.spec import Spec
-from fewshot_lib.experiments.tuning import SEARCHES, trials
+from fewshot_lib.experiments.tuning import SEARCHES, stalled_winner, trials
 from fewshot_lib.report.claims import CLAIMS
 from fewshot_lib.report.needs import NEEDS
 from fewshot_lib.report.replicates import HEADLINE, replicate_specs
@@ -21,7 +21,7 @@ from fewshot_lib.report.targets import design_pairs, specs_of, target_pairs
 from fewshot_lib.report.thresholds import threshold_specs
 
 PARTS: dict[str, Callable[[], list[Spec]]] = {
-    "tuning": lambda: [spec for method in SEARCHES for spec in trials(method)],
+    "tuning": lambda: [*(spec for method in SEARCHES for spec in trials(method)), stalled_winner()],
     "targets": lambda: specs_of(design_pairs()) + specs_of(target_pairs()),
     "verdicts": lambda: [
         *(spec for claim in CLAIMS for each in claim.comparisons for side in each.specs() for spec in side),

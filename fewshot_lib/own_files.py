@@ -18,13 +18,13 @@ from fewshot_lib.data.draw import label_counts
 from fewshot_lib.data.table import read_rows
 from fewshot_lib.data.table_labels import BETWEEN_LABELS, read_labelled, some
 from fewshot_lib.errors import UserError
+from fewshot_lib.storage import CLASSIFIER_FILE
 
 if TYPE_CHECKING:
     from fewshot_lib.classifier import FewShotClassifier
 
 FOLDS = 5
 _BATCH = 256
-CLASSIFIER_FILE = "classifier.safetensors"
 
 
 def fit_file(

@@ -11,6 +11,7 @@ from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec, make_spec
 
 TRIALS = 8
+STALLED = {"maml-tcn-att": 6}  # The place of a trial that cannot win: see `stalled_winner`.
 _EPISODES = {"fast": 300, "slow": 100, "slowest": 40}
 
 
@@ -62,6 +63,15 @@ SEARCHES = {  # By the row that stands for a family.
         {"steps": 1000},
     ),
 }
+
+
+def stalled_winner() -> Spec:
+    """MAML's best trial on the second replicate, where its training stalls. So it is passed over."""
+    settings = trials("maml-tcn-att")[STALLED["maml-tcn-att"]].settings
+    searched = {name: settings[name] for name in SEARCHES["maml-tcn-att"].space}
+    options = Options(profile="full", seed=1, episodes=_EPISODES["slow"])
+    settings = searched | {"check_every": 50, "patience": 3}
+    return make_spec("maml-tcn-att", "minireuters-2", options, study="validation", settings=settings)
 
 
 def trials(method: str) -> list[Spec]:

@@ -41,13 +41,10 @@ class MamlLearner(MetaLearner):
 
 
 class Maml(MetaMethod):
-    rate: PositiveFloat = 4e-3
     encoder_rate: PositiveFloat = 0.03
-    attention_rate: PositiveFloat = 0.5
-    head_rate: PositiveFloat = 1.0
     tasks: PositiveInt = 4
-    check_every: PositiveInt = 50  # A check costs as much as 20 steps.
-    patience: PositiveInt = 3
+    check_every: PositiveInt = 100  # A check costs as much as 20 steps.
+    patience: PositiveInt = 2
     validation_episodes: PositiveInt = 40
 
     adaptation = "slow"

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from fewshot_lib.experiments.published import measured, published
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import estimate
-from fewshot_lib.experiments.tuning import SEARCHES, trials
+from fewshot_lib.experiments.tuning import SEARCHES, STALLED, trials
 from fewshot_lib.report.formats import grid_as_html
 from fewshot_lib.report.style import GREY, INK, colour, show
 
@@ -17,7 +17,8 @@ def best_trial(method: str) -> int:
     """Its place among the trials. Of those that tie to one decimal, the quickest wins."""
     records = [published(spec) for spec in trials(method)]
     means = np.mean(measured(trials(method)), axis=1).round(1)
-    return min(range(len(records)), key=lambda i: (-means[i], sum(records[i].seconds.values())))
+    eligible = [i for i in range(len(records)) if i != STALLED.get(method)]
+    return min(eligible, key=lambda i: (-means[i], sum(records[i].seconds.values())))
 
 
 def plot_trials() -> HTML:
@@ -45,7 +46,7 @@ def plot_trials() -> HTML:
 def show_trials(method: str) -> HTML:
     specs, best = trials(method), best_trial(method)
     rows = {
-        f"{number + 1}{', chosen' * (number == best)}": {
+        f"{number + 1}{', chosen' * (number == best)}{', stalled' * (number == STALLED.get(method))}": {
             **{("setting", name): f"{spec.settings[name]:g}" for name in SEARCHES[method].space},
             ("meta-validation", "score"): str(estimate(values)),
         }

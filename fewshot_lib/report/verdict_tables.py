@@ -29,11 +29,11 @@ def _badge(outcome: Outcome) -> str:
     return f'<span class="outcome {outcome.replace(" ", "-")}">{outcome}</span>'
 
 
-def _counts(verdict: Verdict) -> str:
-    """How its comparisons came out, where they differ."""
+def _details(verdict: Verdict) -> str:
+    """Where the claim is made, and how its comparisons came out if they differ."""
     counts = Counter(each.outcome for each in verdict.evidence)
     listed = ", ".join(f"{outcome}: {count}" for outcome, count in counts.items())
-    return f"; {listed}" if len(counts) > 1 else ""
+    return verdict.claim.where + f"; {listed}" * (len(counts) > 1)
 
 
 def by_outcome(found: Sequence[Verdict]) -> dict[Outcome, list[str]]:
@@ -49,9 +49,7 @@ def show_summary() -> HTML:
 def show_verdicts(*chapters: str) -> HTML:
     """The verdicts on the claims of some chapters, or of all."""
     found = [verdict for verdict in verdicts() if verdict.claim.chapter in chapters or not chapters]
-    rows = [
-        (_badge(v.outcome), f"{v.claim.label} <small>({v.claim.where}{_counts(v)})</small>") for v in found
-    ]
+    rows = [(_badge(v.outcome), f"{v.claim.label} <small>({_details(v)})</small>") for v in found]
     notes = [f"{UNLIKE}: “{v.claim.says}”. {v.claim.unlike}" for v in found if v.claim.unlike]
     return _in_words("Verdicts at 5-way 1-shot, from the published records", rows, notes)
 
@@ -84,7 +82,5 @@ def show_replicates(methods: Sequence[str]) -> HTML:
             ("the paper", "one split"): "" if paper is None else f"{paper:.1f}",
         }
     notes = "Percent. “One split's ±” is the mean half-width of the 95% interval that episodes alone give. "
-    notes += (
-        "Slow rows met 200 of the 600 episodes, so a paired gap is not quite the difference of two means."
-    )
+    notes += "Slow rows met 200 of the 600 episodes, so a paired gap is not a difference of these means."
     return HTML(grid_as_html("Micro-F1 on five replicates of minireuters, at 5-way 1-shot", rows, notes))
