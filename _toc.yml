@@ -18,6 +18,11 @@ parts:
   - caption: The hybrid network
     chapters:
       - file: book/hybrid
+  - caption: Findings
+    chapters:
+      - file: book/holds
+      - file: book/differences
+      - file: book/tuning
   - caption: Beyond the papers
     chapters:
       - file: book/modern
