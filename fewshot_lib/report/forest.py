@@ -28,8 +28,8 @@ def _paper(ax: Axes, row: float, figure: float | None) -> None:
 
 
 def _key(label: str, color: str, marker: str) -> Line2D:
-    line = "none" if marker == "x" else "-"
-    return Line2D([], [], color=color, marker=marker, markersize=4.5, linestyle=line, label=label)
+    width = 0 if marker == "x" else 1.8
+    return Line2D([], [], color=color, marker=marker, markersize=4.5, linewidth=width, label=label)
 
 
 def plot_levels(methods: Sequence[str]) -> HTML:
