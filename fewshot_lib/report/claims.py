@@ -62,7 +62,7 @@ class Claim:
 
     @property
     def label(self) -> str:
-        return self.says + " †" * bool(self.unlike)
+        return self.says + "†" * bool(self.unlike)
 
 
 ATAML, MAML, TAML = "ataml-tcn-att", "maml-tcn-att", "taml-tcn"
