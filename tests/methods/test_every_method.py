@@ -1,5 +1,6 @@
 """What every row of the registry must do. A new method is covered as soon as it is registered."""
 
+import copy
 import json
 import os
 from dataclasses import replace
@@ -12,6 +13,7 @@ from toy import toy_corpus, toy_learner, toy_method
 
 from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.experiments.registry import METHODS
+from fewshot_lib.methods.meta import MetaLearner
 from fewshot_lib.methods.scoring import evaluate
 
 PINS = Path(__file__).with_name("pins.json")
@@ -64,6 +66,8 @@ def test_with_shuffled_support_labels_it_does_not_beat_the_constant_answer(vecto
 @pytest.mark.parametrize("name", METHODS)
 def test_a_score_depends_on_the_support_and_that_query_alone(vectors, name):
     learner, tasks = trained(name, vectors, True), episodes(True, 2)
+    if isinstance(learner, MetaLearner):  # Forty inner steps can grow float32's rounding to 0.01.
+        learner = copy.deepcopy(learner).double()
     odd = ["", "¿qué 小麦?", "keyta " * 3000]
     together = learner.score_tasks([(task.support, [*task.query.texts, *odd]) for task in tasks])
     for task, scores in reversed(list(zip(tasks, together, strict=True))):

@@ -65,7 +65,7 @@ def test_only_the_full_profile_prints_bold(cache):
     assert "<strong>" not in as_html(made_up("quick"))
 
 
-def test_a_small_profile_shows_the_recorded_full_figure(cache):
+def test_a_small_profile_shows_the_recorded_full_figure(cache, published):
     assert "full 60.0" not in as_markdown(made_up("quick"))
     for record in made_up("full").records:
         write_record(record)
