@@ -21,15 +21,19 @@ class Estimate:
         return f"{self.mean:+z.1f} ± {self.ci95:.1f}"
 
 
+def _standard_error(values: Sequence[float]) -> float:
+    return np.std(values, ddof=1) / np.sqrt(len(values))
+
+
 def estimate(values: Sequence[float]) -> Estimate:
     """Student's t interval for the mean of two or more values."""
-    error = np.std(values, ddof=1) / np.sqrt(len(values))
+    error = _standard_error(values)
     return Estimate(float(np.mean(values)), float(stdtrit(len(values) - 1, 0.975) * error))
 
 
 def p_value(values: Sequence[float]) -> float:
     """Of Student's two-sided test that the mean is zero."""
-    error = np.std(values, ddof=1) / np.sqrt(len(values))
+    error = _standard_error(values)
     return float(2 * stdtr(len(values) - 1, -abs(np.mean(values)) / error))
 
 
