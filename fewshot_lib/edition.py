@@ -13,18 +13,23 @@ from fewshot_lib.experiments.records import (
 )
 from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.experiments.spec import Spec
-from fewshot_lib.experiments.tuning import SEARCHES, stalled_winner, trials
-from fewshot_lib.report.claims import CLAIMS
+from fewshot_lib.experiments.tuning import PRINTED_SEARCHES, SEARCHES, stalled_winner, trials
+from fewshot_lib.report.claims import COMPARISONS
 from fewshot_lib.report.needs import NEEDS
 from fewshot_lib.report.replicates import HEADLINE, replicate_specs
+from fewshot_lib.report.rescaling import diverging_winner
 from fewshot_lib.report.targets import design_pairs, specs_of, target_pairs
 from fewshot_lib.report.thresholds import threshold_specs
 
 PARTS: dict[str, Callable[[], list[Spec]]] = {
-    "tuning": lambda: [*(spec for method in SEARCHES for spec in trials(method)), stalled_winner()],
+    "tuning": lambda: [
+        *(spec for search in SEARCHES + PRINTED_SEARCHES for spec in trials(search)),
+        stalled_winner(),
+        *diverging_winner(),
+    ],
     "targets": lambda: specs_of(design_pairs()) + specs_of(target_pairs()),
     "verdicts": lambda: [
-        *(spec for claim in CLAIMS for each in claim.comparisons for side in each.specs() for spec in side),
+        *(spec for comparison in COMPARISONS for side in comparison.specs() for spec in side),
         *(spec for method in HEADLINE for spec in replicate_specs(method)),
         *threshold_specs().values(),
     ],

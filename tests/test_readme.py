@@ -3,10 +3,13 @@
 import re
 from pathlib import Path
 
+from fewshot_lib.experiments.options import Options
+from fewshot_lib.experiments.published import published
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import estimate
-from fewshot_lib.report.paper import one_shot_figure
+from fewshot_lib.report.paper import TABLES, one_shot_figure
 from fewshot_lib.report.replicates import HEADLINE, levels
+from fewshot_lib.report.tables import Table, table_specs
 from fewshot_lib.report.verdict_tables import by_outcome
 from fewshot_lib.report.verdicts import verdicts
 
@@ -19,6 +22,14 @@ def test_the_headline_figures():
         (METHODS[method].label, str(estimate(levels(method))), str(one_shot_figure(method) or ""))
         for method in HEADLINE
     ]
+
+
+def test_how_close_ataml_comes_to_table_3():
+    options = Options(profile="full")
+    table = Table(3, TABLES[3], options, [published(spec) for spec in table_specs(TABLES[3], options)], 0)
+    gaps = [cell.score.mean - cell.paper for cell in table.cells if cell.method == "ataml-tcn-att"]
+    assert f"In the {len(gaps)} cells of Table 3, our ATAML is from {-min(gaps):.1f} points below" in README
+    assert f"the paper's to {max(gaps):.1f} above" in README
 
 
 def test_the_verdicts():

@@ -1,7 +1,7 @@
 """A random search on meta-validation, with the same number of trials for each family of methods."""
 
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -10,77 +10,135 @@ from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec, make_spec
 
+type Grid = dict[str, tuple[Any, ...]]  # The values to try. The first of each was chosen informally.
+
 TRIALS = 8
-STALLED = {"maml-tcn-att": 6}  # The place of a trial that cannot win: see `stalled_winner`.
 _EPISODES = {"fast": 300, "slow": 100, "slowest": 40}
 
 
 @dataclass(frozen=True)
 class Search:
-    """The values to try. The first of each was chosen informally, and together those are the first trial."""
+    """`method` is the row that stands for a family."""
 
-    space: dict[str, tuple[float, ...]]
+    method: str
+    grids: list[Grid]
     corpus: str = "minireuters"
-    fixed: dict[str, Any] = field(default_factory=dict)  # Where its budget is larger than that of `quick`.
+    fixed: dict[str, Any] = field(default_factory=dict)  # What all its trials change in `quick`.
+    passed_over: int | None = None  # The place of a best trial whose training failed on a replicate.
+
+    @property
+    def label(self) -> str:
+        return METHODS[self.method].label + ", as printed" * (self.fixed.get("scale") == 0)
+
+
+def _draw(grid: Grid) -> list[dict[str, Any]]:
+    """The informal choice, then all the others in a random order."""
+    first, *others = product(*grid.values())
+    drawn = [others[i] for i in np.random.default_rng(2018).permutation(len(others))]
+    return [dict(zip(grid, values, strict=True)) for values in [first, *drawn]]
+
+
+def choices(search: Search) -> list[dict[str, Any]]:
+    """What each trial tries. The grids take turns. Raising `TRIALS` keeps the earlier ones."""
+    return list(chain(*zip(*map(_draw, search.grids), strict=False)))[:TRIALS]
+
+
+def trials(search: Search) -> list[Spec]:
+    """Runs at 5-way 1-shot, on a small budget."""
+    options = Options(profile="quick", episodes=_EPISODES[METHODS[search.method].method.adaptation])
+    return [
+        make_spec(search.method, search.corpus, options, study="validation", settings=search.fixed | choice)
+        for choice in choices(search)
+    ]
 
 
 _META = {"head_rate": (2, 1, 5, 10), "attention_rate": (0.02, 0.005, 0.1, 0.5), "test_steps": (20, 10, 40)}
-_FINE_TUNING = {
+_FINE_TUNING: Grid = {
     "tune_steps": (30, 15, 45),
     "tune_rate": (3e-3, 3e-4, 1e-3, 1e-2),
     "tune_head_rate": (0.03, 0.01, 0.1, 0.3),
 }
-_PROTONET = {"rate": (1e-3, 3e-4, 3e-3), "hidden": (512, 256, 1024), "queries": (5, 10)}
+_PROTONET: Grid = {"rate": (1e-3, 3e-4, 3e-3), "hidden": (512, 256, 1024), "queries": (5, 10)}
 _SVM = {"svm_cost": (0.03, 0.001, 0.003, 0.01, 0.1, 0.3, 1, 10)}
+_MAML = Search(
+    "maml-tcn-att",
+    [{"rate": (2e-3, 5e-4, 1e-3, 4e-3), "encoder_rate": (0.1, 0.01, 0.03), **_META}],
+    fixed={"steps": 300, "check_every": 20, "patience": 8},
+    passed_over=6,
+)
 
-SEARCHES = {  # By the row that stands for a family.
-    "ataml-tcn-att": Search({"rate": (1e-3, 5e-4, 2e-3, 4e-3), **_META}),
-    "maml-tcn-att": Search(
-        {"rate": (2e-3, 5e-4, 1e-3, 4e-3), "encoder_rate": (0.1, 0.01, 0.03), **_META},
-        fixed={"steps": 300, "check_every": 20, "patience": 8},
-    ),
-    "random-tcn-att": Search({**_FINE_TUNING}),
-    "pretrained-tcn-att": Search({"rate": (2e-3, 2e-4, 6e-4, 6e-3), **_FINE_TUNING}),
-    "supervised-tcn-att": Search({"rate": (2e-3, 2e-4, 6e-4, 6e-3), **_FINE_TUNING}),
-    "ulmfit": Search(
-        {
-            "tune_steps": (15, 5, 30),
-            "tune_rate": (0.02, 0.005, 0.05),
-            "classifier_steps": (8, 4, 16),
-            "classifier_rate": (0.01, 0.003, 0.03),
-        },
+SEARCHES = (
+    Search("ataml-tcn-att", [{"rate": (1e-3, 5e-4, 2e-3, 4e-3), **_META}]),
+    _MAML,
+    Search("random-tcn-att", [_FINE_TUNING]),
+    Search("pretrained-tcn-att", [{"rate": (2e-3, 2e-4, 6e-4, 6e-3), **_FINE_TUNING}]),
+    Search("supervised-tcn-att", [{"rate": (2e-3, 2e-4, 6e-4, 6e-3), **_FINE_TUNING}]),
+    Search(
+        "ulmfit",
+        [
+            {
+                "tune_steps": (15, 5, 30),
+                "tune_rate": (0.02, 0.005, 0.05),
+                "classifier_steps": (8, 4, 16),
+                "classifier_rate": (0.01, 0.003, 0.03),
+            }
+        ],
         "ministack-single",
         {"pretrain_steps": 1500},
     ),
-    "svm": Search({**_SVM}),
-    "naive-bayes": Search({"smoothing": (0.01, 1e-4, 0.001, 0.003, 0.03, 0.1, 0.3, 1)}),
-    "doc2vec-svm": Search({"size": (100, 50, 300), **_SVM}),
-    "doc2vecc-svm": Search({"rate": (0.03, 0.01), "window": (10, 5), **_SVM}),
-    "protonet": Search({**_PROTONET}, "banking77", {"steps": 1000}),
-    "hybrid-protonet": Search(
-        {**_PROTONET, "head_rate": (0.01, 0.003, 0.03), "dropout": (0.2, 0, 0.5)},
+    Search("svm", [{**_SVM}]),
+    Search("naive-bayes", [{"smoothing": (0.01, 1e-4, 0.001, 0.003, 0.03, 0.1, 0.3, 1)}]),
+    Search("doc2vec-svm", [{"size": (100, 50, 300), **_SVM}]),
+    Search("doc2vecc-svm", [{"rate": (0.03, 0.01), "window": (10, 5), **_SVM}]),
+    Search("protonet", [_PROTONET], "banking77", {"steps": 1000}),
+    Search(
+        "hybrid-protonet",
+        [{**_PROTONET, "head_rate": (0.01, 0.003, 0.03), "dropout": (0.2, 0, 0.5)}],
         "banking77",
         {"steps": 1000},
     ),
+)
+
+# Without the rescaling, plain inner steps need rates of another size than the rules of `inner_rules.py`.
+_STEPS: Grid = {"rate": (2e-3, 1e-3), "inner_steps": (5, 10), "test_steps": (15, 10, 30)}
+_RULES: Grid = {
+    "inner_rule": ("normalised", "adam"),
+    **_STEPS,
+    "head_rate": (0.3, 0.1, 1),
+    "bias_rate": (0.1,),
 }
+_PLAIN: Grid = {"inner_rule": (None,), **_STEPS, "head_rate": (1000, 100, 300), "bias_rate": (0.6,)}
+_ATTENTIVE = [_RULES | {"attention_rate": (0.01, 0.03)}, _PLAIN | {"attention_rate": (0.003, 0.01)}]
+PRINTED_MAML = Search(
+    "maml-tcn-att",
+    [_ATTENTIVE[0] | {"encoder_rate": (5e-4, 2e-3)}, _ATTENTIVE[1] | {"encoder_rate": (0.003, 0.01)}],
+    fixed=_MAML.fixed | {"scale": 0},
+    passed_over=1,
+)
+
+PRINTED_SEARCHES = (
+    Search(
+        "random-tcn-att",
+        [{"tune_steps": (45, 30, 90), "tune_rate": (0.01, 0.003, 0.03), "tune_head_rate": (0.1, 0.03, 0.3)}],
+        fixed={"scale": 0},
+    ),
+    PRINTED_MAML,
+    Search("taml-tcn", [_RULES, _PLAIN | {"head_rate": (30, 3, 10)}], fixed={"scale": 0}),
+    Search("ataml-tcn-att", _ATTENTIVE, fixed={"scale": 0}),
+)
+
+
+_WINNERS = {"random-tcn-att": 4, "maml-tcn-att": 4, "taml-tcn": 3, "ataml-tcn-att": 0}  # Their places.
+AS_PRINTED = {s.method: {"scale": 0} | choices(s)[_WINNERS[s.method]] for s in PRINTED_SEARCHES}
+
+
+def passed_over(search: Search) -> dict[str, Any]:
+    assert search.passed_over is not None
+    return choices(search)[search.passed_over]
 
 
 def stalled_winner() -> Spec:
     """MAML's best trial on the second replicate, where its training stalls. So it is passed over."""
-    settings = trials("maml-tcn-att")[STALLED["maml-tcn-att"]].settings
-    searched = {name: settings[name] for name in SEARCHES["maml-tcn-att"].space}
     options = Options(profile="full", seed=1, episodes=_EPISODES["slow"])
-    settings = searched | {"check_every": 50, "patience": 3}
-    return make_spec("maml-tcn-att", "minireuters-2", options, study="validation", settings=settings)
-
-
-def trials(method: str) -> list[Spec]:
-    """Runs at 5-way 1-shot, on a small budget. Raising `TRIALS` keeps the earlier ones."""
-    search = SEARCHES[method]
-    first, *others = product(*search.space.values())
-    drawn = [others[i] for i in np.random.default_rng(2018).permutation(len(others))]
-    options = Options(profile="quick", episodes=_EPISODES[METHODS[method].method.adaptation])
-    candidates = [
-        search.fixed | dict(zip(search.space, values, strict=True)) for values in [first, *drawn][:TRIALS]
-    ]
-    return [make_spec(method, search.corpus, options, study="validation", settings=s) for s in candidates]
+    settings = passed_over(_MAML) | {"check_every": 50, "patience": 3}
+    return make_spec(_MAML.method, "minireuters-2", options, study="validation", settings=settings)

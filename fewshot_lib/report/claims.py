@@ -3,10 +3,12 @@
 The list, the margins and the rules of `verdicts.py` were fixed before the replicates were run.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.experiments.tuning import AS_PRINTED
+from fewshot_lib.methods.network import NetworkMethod
 from fewshot_lib.report.paper import one_shot_figure
 from fewshot_lib.report.replicates import REPLICATES, Replicates, replicate_specs
 
@@ -25,11 +27,21 @@ class Comparison:
     alike: bool = False
     replicates: Replicates = REPLICATES
     focus: str | None = None  # A measure of the study "focus", to compare in place of the score.
+    printed: bool = False  # Whether the networks have the paper's equations, without our rescaling.
 
     def specs(self) -> list[list[Spec]]:
         """The runs of the first method, and of the second."""
         study = "focus" if self.focus else "scores"
-        return [replicate_specs(method, self.replicates, study) for method in (self.first, self.second)]
+        return [
+            replicate_specs(method, self.replicates, study, AS_PRINTED.get(method) if self.printed else None)
+            for method in (self.first, self.second)
+        ]
+
+    @property
+    def tuned_as_printed(self) -> bool:
+        """Whether it has attentive networks, and each has had a search without the rescaling."""
+        networks = {m for m in (self.first, self.second) if isinstance(METHODS[m].method, NetworkMethod)}
+        return bool(networks) and networks <= AS_PRINTED.keys() and self.replicates == REPLICATES
 
     @property
     def label(self) -> str:
@@ -59,10 +71,6 @@ class Claim:
     comparisons: tuple[Comparison, ...]
     always: bool = False  # Whether one contrary case refutes it, even where others hold.
     unlike: str = ""  # Why it is not tested as published.
-
-    @property
-    def label(self) -> str:
-        return self.says + "†" * bool(self.unlike)
 
 
 ATAML, MAML, TAML = "ataml-tcn-att", "maml-tcn-att", "taml-tcn"
@@ -155,3 +163,5 @@ CLAIMS = (
         "crisis-tweets, with three additions that help the hybrid, and each network tuned on its own.",
     ),
 )
+_RESCALED = [comparison for claim in CLAIMS for comparison in claim.comparisons]
+COMPARISONS = (*_RESCALED, *(replace(each, printed=True) for each in _RESCALED if each.tuned_as_printed))

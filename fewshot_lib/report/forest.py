@@ -52,7 +52,7 @@ def plot_forest(verdicts: Sequence[Verdict]) -> HTML:
     ticks: dict[int, str] = {}
     row = 0
     for verdict in verdicts:
-        heading = f"{verdict.claim.label}: {verdict.outcome}"
+        heading = f"{verdict.label}: {verdict.outcome}"
         place = ("figure fraction", "data")
         ax.annotate(
             heading, (0.005, row), xycoords=place, va="center", weight="bold", size=9, in_layout=False

@@ -37,6 +37,6 @@ def replicate_specs(
     ]
 
 
-def levels(method: str) -> list[float]:
+def levels(method: str, settings: Mapping[str, Any] | None = None) -> list[float]:
     """A method's mean micro-F1 in each replicate."""
-    return [float(np.mean(values)) for values in measured(replicate_specs(method))]
+    return [float(np.mean(values)) for values in measured(replicate_specs(method, settings=settings))]

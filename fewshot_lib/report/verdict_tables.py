@@ -14,9 +14,10 @@ from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.report.formats import grid_as_html
 from fewshot_lib.report.paper import one_shot_figure
 from fewshot_lib.report.replicates import replicate_specs
-from fewshot_lib.report.verdicts import Outcome, Verdict, verdicts
+from fewshot_lib.report.verdicts import Evidence, Outcome, Verdict, verdicts
 
 UNLIKE = "† Not tested as published"
+DEPENDS = "‡ Some of the evidence comes out otherwise without our rescaling of the document vector"
 
 
 def _in_words(header: str, rows: Sequence[tuple[str, str]], notes: Sequence[str]) -> HTML:
@@ -29,28 +30,39 @@ def _badge(outcome: Outcome) -> str:
     return f'<span class="outcome {outcome.replace(" ", "-")}">{outcome}</span>'
 
 
+def _tally(evidence: Sequence[Evidence]) -> str:
+    counts = Counter(each.outcome for each in evidence)
+    return ", ".join(f"{count} {'hold' if o == 'holds' and count > 1 else o}" for o, count in counts.items())
+
+
 def _details(verdict: Verdict) -> str:
     """Where the claim is made, and how its comparisons came out if they differ."""
-    counts = Counter(each.outcome for each in verdict.evidence)
-    listed = ", ".join(f"{outcome}: {count}" for outcome, count in counts.items())
-    return verdict.claim.where + f"; {listed}" * (len(counts) > 1)
+    parts = [verdict.claim.where]
+    if len({each.outcome for each in verdict.evidence}) > 1:
+        parts.append(_tally(verdict.evidence))
+    if verdict.depends_on_rescaling:
+        parts.append(
+            f"without the rescaling, {_tally([e.as_printed for e in verdict.evidence if e.as_printed])}"
+        )
+    return "; ".join(parts)
 
 
 def by_outcome(found: Sequence[Verdict]) -> dict[Outcome, list[str]]:
-    groups = {o: [v.claim.label for v in found if v.outcome == o] for o in get_args(Outcome.__value__)}
+    groups = {o: [v.label for v in found if v.outcome == o] for o in get_args(Outcome.__value__)}
     return {outcome: claims for outcome, claims in groups.items() if claims}
 
 
 def show_summary() -> HTML:
     rows = [(_badge(outcome), ". ".join(claims) + ".") for outcome, claims in by_outcome(verdicts()).items()]
-    return _in_words("The papers' claims, at 5-way 1-shot", rows, [f"{UNLIKE}."])
+    return _in_words("The papers' claims, at 5-way 1-shot", rows, [f"{UNLIKE}. {DEPENDS}."])
 
 
 def show_verdicts(*chapters: str) -> HTML:
     """The verdicts on the claims of some chapters, or of all."""
     found = [verdict for verdict in verdicts() if verdict.claim.chapter in chapters or not chapters]
-    rows = [(_badge(v.outcome), f"{v.claim.label} <small>({_details(v)})</small>") for v in found]
+    rows = [(_badge(v.outcome), f"{v.label} <small>({_details(v)})</small>") for v in found]
     notes = [f"{UNLIKE}: “{v.claim.says}”. {v.claim.unlike}" for v in found if v.claim.unlike]
+    notes += [f"{DEPENDS}."] * any(v.depends_on_rescaling for v in found)
     return _in_words("Verdicts at 5-way 1-shot, from the published records", rows, notes)
 
 

@@ -1,7 +1,7 @@
 """A verdict on each claim, from paired differences in the published records of the `full` profile."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,9 +9,10 @@ from scipy.stats import false_discovery_control
 
 from fewshot_lib.experiments.published import measured
 from fewshot_lib.experiments.statistics import Estimate, differences, estimate, p_value
-from fewshot_lib.report.claims import CLAIMS, Claim, Comparison
+from fewshot_lib.report.claims import CLAIMS, COMPARISONS, Claim, Comparison
 
 type Outcome = Literal["holds", "in part", "contradicted", "undecided"]
+type Differences = Mapping[Comparison, Sequence[float]]
 LEVEL = 0.05  # The false discovery rate, over all comparisons together.
 
 
@@ -22,6 +23,7 @@ class Evidence:
     comparison: Comparison
     differences: Sequence[float]
     adjusted_p: float
+    as_printed: "Evidence | None" = None  # The same comparison without our rescaling, if we made it.
 
     @property
     def gap(self) -> Estimate:
@@ -53,6 +55,14 @@ class Verdict:
             return "holds" if len(found) == 1 else "in part"
         return "undecided"
 
+    @property
+    def depends_on_rescaling(self) -> bool:
+        return any(each.as_printed and each.as_printed.outcome != each.outcome for each in self.evidence)
+
+    @property
+    def label(self) -> str:
+        return self.claim.says + "†" * bool(self.claim.unlike) + "‡" * self.depends_on_rescaling
+
 
 def _room(comparison: Comparison, gaps: Sequence[float]) -> list[float]:
     """How far each difference is on the claim's side of the nearer edge of its margin."""
@@ -62,10 +72,20 @@ def _room(comparison: Comparison, gaps: Sequence[float]) -> list[float]:
     return [each - comparison.margin for each in gaps]
 
 
-def judge(claims: Sequence[Claim], found: Mapping[Comparison, Sequence[float]]) -> list[Verdict]:
+def _weigh(comparisons: Sequence[Comparison], found: Differences) -> list[Evidence]:
     """A t-test for each comparison, corrected by the method of Benjamini and Hochberg (1995)."""
-    adjusted = false_discovery_control([p_value(_room(*each)) for each in found.items()])
-    evidence = {c: Evidence(c, found[c], float(p)) for c, p in zip(found, adjusted, strict=True)}
+    adjusted = false_discovery_control([p_value(_room(c, found[c])) for c in comparisons])
+    return [Evidence(c, found[c], float(p)) for c, p in zip(comparisons, adjusted, strict=True)]
+
+
+def judge(claims: Sequence[Claim], found: Differences) -> list[Verdict]:
+    """Weigh all comparisons together. Then again, with any twins as printed in their place."""
+    ours = [comparison for claim in claims for comparison in claim.comparisons]
+    twins = [twin if (twin := replace(c, printed=True)) in found else c for c in ours]
+    evidence = {
+        each.comparison: replace(each, as_printed=twin) if twin.comparison.printed else each
+        for each, twin in zip(_weigh(ours, found), _weigh(twins, found), strict=True)
+    }
     return [Verdict(claim, [evidence[c] for c in claim.comparisons]) for claim in claims]
 
 
@@ -81,4 +101,4 @@ def _independent_differences(comparison: Comparison) -> list[float]:
 
 
 def verdicts() -> list[Verdict]:
-    return judge(CLAIMS, {c: _independent_differences(c) for claim in CLAIMS for c in claim.comparisons})
+    return judge(CLAIMS, {c: _independent_differences(c) for c in COMPARISONS})

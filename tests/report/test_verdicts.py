@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from fewshot_lib.experiments.statistics import p_value
-from fewshot_lib.report.claims import CLAIMS, Claim, Comparison
+from fewshot_lib.report.claims import CLAIMS, COMPARISONS, Claim, Comparison
 from fewshot_lib.report.verdicts import judge
 
 NOISE = np.array([-1, -0.5, 0, 0.5, 1])  # A standard error of 0.354, and an interval of ± 0.98.
@@ -55,3 +57,19 @@ def test_the_papers_differences_never_use_the_miscopied_row():
     assert Comparison("ataml-tcn-att", "knn", 9).paper == pytest.approx(66.3 - 46.7)
     assert Comparison("random-tcn-att", "random-tcn", 7).paper == pytest.approx(38.9 - 18.7)
     assert Comparison("random-tcn-att", "ulmfit", 1).paper == pytest.approx(41.52 - 28.46)
+
+
+@pytest.mark.parametrize(("printed", "marked"), [(8, False), (0, True), (-8, True)])
+def test_a_verdict_is_marked_when_the_equations_as_printed_disagree(printed, marked):
+    twinned, alone = Comparison("knn", "a", None), Comparison("knn", "b", None)
+    found = {twinned: 9 + NOISE, alone: 9 + NOISE, replace(twinned, printed=True): printed + NOISE}
+    [judged] = judge([Claim("It works", "", "", (twinned, alone))], found)
+    assert (judged.outcome, judged.label) == ("holds", "It works" + "‡" * marked)
+    assert judged.evidence[0].as_printed.gap.mean == pytest.approx(printed)
+    assert judged.evidence[1].as_printed is None
+
+
+def test_no_comparison_sets_a_network_as_printed_against_a_rescaled_one():
+    for comparison in COMPARISONS:
+        scales = {spec.settings.get("scale") for side in comparison.specs() for spec in side} - {None}
+        assert scales == {0} if comparison.printed else scales <= {3}

@@ -1,0 +1,52 @@
+"""The paper's equations as printed, beside our rescaled ones, from the published replicates."""
+
+from collections.abc import Sequence
+
+from IPython.display import HTML
+
+from fewshot_lib.experiments.registry import METHODS
+from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.experiments.statistics import estimate, paired
+from fewshot_lib.experiments.tuning import AS_PRINTED, PRINTED_MAML, passed_over
+from fewshot_lib.report.formats import grid_as_html
+from fewshot_lib.report.paper import one_shot_figure
+from fewshot_lib.report.replicates import levels, replicate_specs
+from fewshot_lib.report.verdicts import Verdict
+
+
+def diverging_winner() -> list[Spec]:
+    """The replicates of MAML's best trial as printed. Some diverge, so it is passed over."""
+    return replicate_specs(PRINTED_MAML.method, settings={"scale": 0} | passed_over(PRINTED_MAML))
+
+
+def show_printed_levels() -> HTML:
+    rows = {}
+    for method, settings in AS_PRINTED.items():
+        printed, rescaled = levels(method, settings), levels(method)
+        rows[METHODS[method].label] = {
+            ("micro-F1", "the paper"): f"{one_shot_figure(method):.1f}",
+            ("micro-F1", "as printed"): str(estimate(printed)),
+            ("micro-F1", "rescaled"): str(estimate(rescaled)),
+            ("paired", "gain"): paired(rescaled, printed).signed(),
+        }
+    notes = (
+        "Percent, with 95% intervals over five replicates. Each version has the settings of its own search."
+    )
+    return HTML(grid_as_html("What the rescaling is worth, on minireuters at 5-way 1-shot", rows, notes))
+
+
+def show_printed_evidence(found: Sequence[Verdict]) -> HTML:
+    rows = {
+        f"{ours.comparison.label} {ours.comparison.condition}": {
+            ("the paper", "gap"): "" if ours.comparison.paper is None else f"{ours.comparison.paper:+.1f}",
+            ("as printed", "gap"): printed.gap.signed(),
+            ("as printed", "outcome"): printed.outcome,
+            ("rescaled", "gap"): ours.gap.signed(),
+            ("rescaled", "outcome"): ours.outcome,
+        }
+        for verdict in found
+        for ours in verdict.evidence
+        if (printed := ours.as_printed)
+    }
+    notes = "Points, with uncorrected 95% intervals over five replicates. The outcomes are corrected."
+    return HTML(grid_as_html("The comparisons that we made both ways", rows, notes))
