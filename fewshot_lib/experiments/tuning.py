@@ -28,7 +28,7 @@ class Search:
 
     @property
     def label(self) -> str:
-        return METHODS[self.method].label + ", as printed" * (self.fixed.get("scale") == 0)
+        return METHODS[self.method].label + ", not rescaled" * (self.fixed.get("scale") == 0)
 
 
 def _draw(grid: Grid) -> list[dict[str, Any]]:

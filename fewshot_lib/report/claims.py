@@ -145,7 +145,7 @@ CLAIMS = (
         tuple(Comparison("knn", other, 9) for other in ("svm", "naive-bayes")),
     ),
     Claim(
-        "ATAML beats document vectors",
+        "ATAML beats Doc2Vec and Doc2VecC",
         "§C.3",
         "baselines",
         tuple(Comparison(ATAML, m, 10) for m in _DOCUMENT_VECTORS),

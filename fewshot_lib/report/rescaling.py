@@ -25,13 +25,11 @@ def show_printed_levels() -> HTML:
         printed, rescaled = levels(method, settings), levels(method)
         rows[METHODS[method].label] = {
             ("micro-F1", "the paper"): f"{one_shot_figure(method):.1f}",
-            ("micro-F1", "as printed"): str(estimate(printed)),
+            ("micro-F1", "not rescaled"): str(estimate(printed)),
             ("micro-F1", "rescaled"): str(estimate(rescaled)),
             ("paired", "gain"): paired(rescaled, printed).signed(),
         }
-    notes = (
-        "Percent, with 95% intervals over five replicates. Each version has the settings of its own search."
-    )
+    notes = "Percent, with 95% intervals over five replicates. Rescaled TAML has ATAML's settings."
     return HTML(grid_as_html("What the rescaling is worth, on minireuters at 5-way 1-shot", rows, notes))
 
 
@@ -39,8 +37,8 @@ def show_printed_evidence(found: Sequence[Verdict]) -> HTML:
     rows = {
         f"{ours.comparison.label} {ours.comparison.condition}": {
             ("the paper", "gap"): "" if ours.comparison.paper is None else f"{ours.comparison.paper:+.1f}",
-            ("as printed", "gap"): printed.gap.signed(),
-            ("as printed", "outcome"): printed.outcome,
+            ("not rescaled", "gap"): printed.gap.signed(),
+            ("not rescaled", "outcome"): printed.outcome,
             ("rescaled", "gap"): ours.gap.signed(),
             ("rescaled", "outcome"): ours.outcome,
         }

@@ -36,5 +36,6 @@ def show_thresholds() -> HTML:
         }
         for label, spec in threshold_specs().items()
     }
-    notes = "Percent, on the first replicate. “Untuned” has scikit-learn's default settings."
+    notes = "Percent, on the first replicate. “Untuned” has scikit-learn's default settings. "
+    notes += "The other SVM and naive Bayes rows also weigh positive and negative examples equally."
     return HTML(grid_as_html("Two rules for the same scores, on minireuters at 5-way 1-shot", rows, notes))

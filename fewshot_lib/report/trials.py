@@ -43,16 +43,17 @@ def plot_trials(searches: Sequence[Search]) -> HTML:
         "linestyle": "none",
     }
     for row, search in enumerate(searches):
+        best = best_trial(search)
         for place, record in enumerate(_records(search)):
             if score := _score(record):
                 ax.plot(score.mean, row, "o", color=colour(search.method), markersize=4, alpha=0.8)
-                if place < len(search.grids):
+                if place == best:
                     ax.plot(score.mean, row, **ring)
     ax.set_yticks(range(len(searches)), [search.label for search in searches])
     ax.set(xlabel="micro-F1 or accuracy on meta-validation", ylim=(len(searches) - 0.5, -0.5))
     ax.grid()
     dot = Line2D([], [], color=GREY, marker="o", markersize=4, linestyle="none", label="a trial")
-    key = [dot, Line2D([], [], label="one with our informal choices", **ring)]
+    key = [dot, Line2D([], [], label="the one that we use", **ring)]
     figure.legend(handles=key, loc="outside lower center", ncols=2)
     return show(figure, "The score of every trial, for each family of methods. The tables below list them.")
 

@@ -30,20 +30,20 @@ def _badge(outcome: Outcome) -> str:
     return f'<span class="outcome {outcome.replace(" ", "-")}">{outcome}</span>'
 
 
-def _tally(evidence: Sequence[Evidence]) -> str:
-    counts = Counter(each.outcome for each in evidence)
+def _tally(evidence: Sequence[Evidence | None]) -> str:
+    counts = Counter(each.outcome if each else "not tested" for each in evidence)
+    if len(counts) == 1:
+        return next(iter(counts))
     return ", ".join(f"{count} {'hold' if o == 'holds' and count > 1 else o}" for o, count in counts.items())
 
 
 def _details(verdict: Verdict) -> str:
     """Where the claim is made, and how its comparisons came out if they differ."""
     parts = [verdict.claim.where]
-    if len({each.outcome for each in verdict.evidence}) > 1:
-        parts.append(_tally(verdict.evidence))
+    if (tally := _tally(verdict.evidence)) != verdict.outcome:
+        parts.append(tally)
     if verdict.depends_on_rescaling:
-        parts.append(
-            f"without the rescaling, {_tally([e.as_printed for e in verdict.evidence if e.as_printed])}"
-        )
+        parts.append(f"without the rescaling: {_tally([each.as_printed for each in verdict.evidence])}")
     return "; ".join(parts)
 
 
@@ -78,7 +78,8 @@ def show_evidence(found: Sequence[Verdict]) -> HTML:
         for verdict in found
         for each in verdict.evidence
     }
-    notes = "Points, with uncorrected 95% intervals. d is the gap in standard deviations."
+    notes = "Points, with uncorrected 95% intervals. d is the gap in standard deviations. p tests the gap "
+    notes += "against the row's margin and is corrected, so an interval can exclude zero and be undecided."
     return HTML(grid_as_html("Every comparison", rows, notes))
 
 
