@@ -6,6 +6,7 @@ from scipy import stats
 
 from fewshot_lib.experiments.statistics import p_value
 from fewshot_lib.report.claims import CLAIMS, COMPARISONS, Claim, Comparison
+from fewshot_lib.report.verdict_tables import show_verdicts
 from fewshot_lib.report.verdicts import judge
 
 NOISE = np.array([-1, -0.5, 0, 0.5, 1])  # A standard error of 0.354, and an interval of ± 0.98.
@@ -67,6 +68,12 @@ def test_a_verdict_is_marked_when_the_equations_as_printed_disagree(printed, mar
     assert (judged.outcome, judged.label) == ("holds", "It works" + "‡" * marked)
     assert judged.evidence[0].as_printed.gap.mean == pytest.approx(printed)
     assert judged.evidence[1].as_printed is None
+
+
+def test_a_marked_verdict_says_what_was_not_tested_without_the_rescaling():
+    page = show_verdicts("minireuters").data
+    assert "without the rescaling: 2 hold, 2 not tested" in page
+    assert "Pretraining across tasks hurts <small>(§4.4)</small>" in page
 
 
 def test_no_comparison_sets_a_network_as_printed_against_a_rescaled_one():
