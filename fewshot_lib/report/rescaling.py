@@ -46,5 +46,6 @@ def show_printed_evidence(found: Sequence[Verdict]) -> HTML:
         for ours in verdict.evidence
         if (printed := ours.as_printed)
     }
-    notes = "Points, with uncorrected 95% intervals over five replicates. The outcomes are corrected."
+    notes = "Points, with uncorrected 95% intervals over five replicates. The outcomes that are not rescaled "
+    notes += "are corrected as the verdicts are, with these rows in place of their rescaled twins."
     return HTML(grid_as_html("The comparisons that we made both ways", rows, notes))
