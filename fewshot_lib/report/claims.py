@@ -62,6 +62,10 @@ class Comparison:
         assert first is not None and second is not None
         return first - second
 
+    @property
+    def paper_text(self) -> str:
+        return "" if self.paper is None else f"{self.paper:+.1f}"
+
 
 @dataclass(frozen=True)
 class Claim:

@@ -36,7 +36,7 @@ def show_printed_levels() -> HTML:
 def show_printed_evidence(found: Sequence[Verdict]) -> HTML:
     rows = {
         f"{ours.comparison.label} {ours.comparison.condition}": {
-            ("the paper", "gap"): "" if ours.comparison.paper is None else f"{ours.comparison.paper:+.1f}",
+            ("the paper", "gap"): ours.comparison.paper_text,
             ("not rescaled", "gap"): printed.gap.signed(),
             ("not rescaled", "outcome"): printed.outcome,
             ("rescaled", "gap"): ours.gap.signed(),

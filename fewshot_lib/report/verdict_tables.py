@@ -69,7 +69,7 @@ def show_verdicts(*chapters: str) -> HTML:
 def show_evidence(found: Sequence[Verdict]) -> HTML:
     rows = {
         f"{each.comparison.label} {each.comparison.condition}": {
-            ("gap", "paper"): "" if each.comparison.paper is None else f"{each.comparison.paper:+.1f}",
+            ("gap", "paper"): each.comparison.paper_text,
             ("gap", "ours"): each.gap.signed(),
             ("test", "d"): f"{each.effect_size:+z.1f}",
             ("test", "adjusted p"): f"{each.adjusted_p:.3f}" if each.adjusted_p >= 0.001 else "&lt;0.001",
