@@ -6,12 +6,11 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
 from IPython.display import HTML
-from matplotlib.lines import Line2D
 
 from fewshot_lib.experiments.records import Record
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import estimate
-from fewshot_lib.report.style import GREY, INK, colour, show
+from fewshot_lib.report.style import INK, colour, interval_key, mark_paper, paper_key, show
 from fewshot_lib.report.tables import METRIC_LABELS, Table
 
 
@@ -40,8 +39,7 @@ def plot_scores(table: Table) -> HTML:
         rows = {"y": "method", "hue": "method", "order": methods, "palette": {m: colour(m) for m in methods}}
         sns.pointplot(frame, x="score", errorbar=_interval, ax=ax, **rows, **look)
         for row, cell in enumerate(shown):
-            if cell.paper is not None:
-                ax.plot(cell.paper, row, "x", color=INK, markersize=5, clip_on=False)
+            mark_paper(ax, row, cell.paper)
             if not cell.values:
                 ax.text(50, row, "diverged", ha="center", va="center")
         ax.set(
@@ -50,9 +48,9 @@ def plot_scores(table: Table) -> HTML:
         ax.set_xticks([0, 25, 50, 75, 100], ["0", "25", "50", "75", ""])
         ax.set_yticks(range(len(methods)), [METHODS[method].label for method in methods])
         ax.grid()
-    key = [Line2D([], [], color=GREY, marker="o", markersize=4, label="ours, with its 95% interval")]
+    key = [interval_key("ours, with its 95% interval")]
     if any(cell.paper is not None for cell in cells):
-        key.append(Line2D([], [], color=INK, marker="x", linestyle="none", label="the paper"))
+        key.append(paper_key())
     figure.legend(handles=key, loc="outside lower center", ncols=2)
     return show(
         figure,

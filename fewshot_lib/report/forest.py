@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import matplotlib.pyplot as plt
 from IPython.display import HTML
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import Estimate, estimate
 from fewshot_lib.report.claims import Comparison
 from fewshot_lib.report.paper import one_shot_figure
 from fewshot_lib.report.replicates import levels
-from fewshot_lib.report.style import BLUE, GREY, INK, RED, colour, show
+from fewshot_lib.report.style import BLUE, GREY, INK, RED, colour, interval_key, mark_paper, paper_key, show
 from fewshot_lib.report.verdicts import Verdict, episode_differences
 
 _LOOKS = {"holds": (BLUE, "o"), "contradicted": (RED, "s"), "undecided": (GREY, "D")}
@@ -22,25 +21,15 @@ def _interval(ax: Axes, row: float, value: Estimate, color: str, marker: str = "
     ax.errorbar(value.mean, row, xerr=value.ci95, color=color, marker=marker, markersize=4.5, linewidth=1.8)
 
 
-def _paper(ax: Axes, row: float, figure: float | None) -> None:
-    if figure is not None:
-        ax.plot(figure, row, "x", color=INK, markersize=5)
-
-
-def _key(label: str, color: str, marker: str) -> Line2D:
-    width = 0 if marker == "x" else 1.8
-    return Line2D([], [], color=color, marker=marker, markersize=4.5, linewidth=width, label=label)
-
-
 def plot_levels(methods: Sequence[str]) -> HTML:
     figure, ax = plt.subplots(figsize=(7.5, 1 + 0.22 * len(methods)))
     for row, method in enumerate(methods):
         _interval(ax, row, estimate(levels(method)), colour(method))
-        _paper(ax, row, one_shot_figure(method))
+        mark_paper(ax, row, one_shot_figure(method))
     ax.set_yticks(range(len(methods)), [METHODS[method].label for method in methods])
     ax.set(xlabel="micro-F1 on miniReuters, at 5-way 1-shot", ylim=(len(methods) - 0.5, -0.5))
     ax.grid()
-    key = [_key("ours: five splits,\nwith a 95% interval", GREY, "o"), _key("the paper", INK, "x")]
+    key = [interval_key("ours: five splits,\nwith a 95% interval"), paper_key()]
     figure.legend(handles=key, loc="outside right upper")
     return show(figure, "Each method's micro-F1 over five splits, beside the figure that the paper prints.")
 
@@ -65,7 +54,7 @@ def plot_forest(verdicts: Sequence[Verdict]) -> HTML:
             )
             ax.barh(row, end - start, 1, start, color=GREY, alpha=0.18, linewidth=0)
             _interval(ax, row, each.gap, *_LOOKS[each.outcome])
-            _paper(ax, row, comparison.paper)
+            mark_paper(ax, row, comparison.paper)
         row += 1
     reach = [e.gap.mean - e.gap.ci95 for verdict in verdicts for e in verdict.evidence]
     ax.set_yticks(list(ticks), list(ticks.values()), size=8.5)
@@ -73,7 +62,7 @@ def plot_forest(verdicts: Sequence[Verdict]) -> HTML:
     ax.tick_params(left=False, top=True, labeltop=True)
     ax.spines[["left", "top"]].set_visible(False)
     ax.grid(axis="x")
-    key = [*(_key(outcome, *look) for outcome, look in _LOOKS.items()), _key("the paper", INK, "x")]
+    key = [*(interval_key(outcome, *look) for outcome, look in _LOOKS.items()), paper_key()]
     figure.legend(handles=key, loc="outside lower center", ncols=4)
     return show(figure, "Forest plot of our differences beside the paper's. The next table has its figures.")
 

@@ -7,7 +7,9 @@ import re
 import matplotlib.pyplot as plt
 import seaborn as sns
 from IPython.display import HTML
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from fewshot_lib.experiments.registry import METHODS
 
@@ -15,6 +17,7 @@ INK = "#010203"  # Stands for the page's text colour; `show` swaps it in.
 GREY = "#8a8a8a"
 # From Okabe and Ito's palette for colour-blind readers; each shows on white and on near-black.
 BLUE, ORANGE, GREEN, PINK, RED, SKY = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"
+_PAPER: dict = {"color": INK, "marker": "x", "markersize": 5, "linestyle": "none"}
 _FAMILIES = {
     "Ataml": BLUE,
     "Maml": ORANGE,
@@ -35,6 +38,20 @@ _FAMILIES = {
 
 def colour(method: str) -> str:
     return _FAMILIES.get(type(METHODS[method].method).__name__, GREY)
+
+
+def interval_key(label: str, color: str = GREY, marker: str = "o") -> Line2D:
+    """A legend's entry for a mean with its interval."""
+    return Line2D([], [], color=color, marker=marker, markersize=4.5, linewidth=1.8, label=label)
+
+
+def mark_paper(ax: Axes, row: float, figure: float | None) -> None:
+    if figure is not None:
+        ax.plot(figure, row, clip_on=False, **_PAPER)
+
+
+def paper_key() -> Line2D:
+    return Line2D([], [], label="the paper", **_PAPER)
 
 
 def use_book_style() -> None:
