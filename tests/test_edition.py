@@ -43,7 +43,7 @@ def test_ctrl_c_publishes_what_is_finished(cache, published, monkeypatch):
     assert methods() == ["constant"]
 
 
-@pytest.mark.parametrize("name", ["tuning", "verdicts"])
+@pytest.mark.parametrize("name", edition.PARTS)
 def test_a_part_is_published_and_current(name):
     """If this fails after a change to a method, run `make records`."""
     missing = [

@@ -31,7 +31,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
-      - run: make book
+      - run: make book PROFILE=full
       # To a branch, because Colab can open only those notebooks that are in a repository.
       - uses: peaceiris/actions-gh-pages@v4
         with:
