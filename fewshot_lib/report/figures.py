@@ -37,7 +37,7 @@ def plot_scores(table: Table) -> HTML:
         )
         look = {"linestyle": "none", "markersize": 4, "err_kws": {"linewidth": 1.8}, "legend": False}
         rows = {"y": "method", "hue": "method", "order": methods, "palette": {m: colour(m) for m in methods}}
-        sns.pointplot(frame, x="score", errorbar=_interval, ax=ax, **rows, **look)
+        sns.pointplot(frame, x="score", errorbar=_interval, clip_on=False, ax=ax, **rows, **look)
         for row, cell in enumerate(shown):
             mark_paper(ax, row, cell.paper)
             if not cell.values:
