@@ -16,6 +16,11 @@ from fewshot_lib.report.verdicts import verdicts
 README = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
 
 
+def full_table(number):
+    layout, options = TABLES[number], Options(profile="full")
+    return Table(number, layout, options, [published(spec) for spec in table_specs(layout, options)], 0)
+
+
 def test_the_headline_figures():
     rows = re.findall(r"^\| (.+) \| (\S+ ± \S+) \| ?(\S*) \|$", README, re.MULTILINE)
     assert rows == [
@@ -25,11 +30,17 @@ def test_the_headline_figures():
 
 
 def test_how_close_ataml_comes_to_table_3():
-    options = Options(profile="full")
-    table = Table(3, TABLES[3], options, [published(spec) for spec in table_specs(TABLES[3], options)], 0)
-    gaps = [cell.score.mean - cell.paper for cell in table.cells if cell.method == "ataml-tcn-att"]
+    gaps = [cell.score.mean - cell.paper for cell in full_table(3).cells if cell.method == "ataml-tcn-att"]
     assert f"In the {len(gaps)} cells of Table 3, our ATAML is from {-min(gaps):.1f} points below" in README
     assert f"the paper's to {max(gaps):.1f} above" in README
+
+
+def test_a_random_start_wins_on_the_stand_ins():
+    assert "a random start beats both MAML and ATAML in all four settings" in README
+    for table in full_table(1), full_table(2):
+        for method in "maml-tcn-att", "ataml-tcn-att":
+            gaps = table.gaps("random-tcn-att", method).values()
+            assert [gap.mean > gap.ci95 for gap in gaps] == [True] * 4
 
 
 def test_the_verdicts():

@@ -108,6 +108,16 @@ def gaps_as_html(table: Table, pairs: Sequence[tuple[str, str]]) -> str:
     return differences_as_html(title, rows, notes)
 
 
+def tally(tables: Sequence[Table], first: str, second: str) -> str:
+    """A sentence that counts the settings in which the interval of a paired gap is above or below zero."""
+    gaps = [gap for table in tables for gap in table.gaps(first, second).values() if gap]
+    ahead, behind = sum(gap.mean > gap.ci95 for gap in gaps), sum(gap.mean < -gap.ci95 for gap in gaps)
+    return (
+        f"{METHODS[first].label} is clearly ahead of {METHODS[second].label} in {ahead} of {len(gaps)} "
+        f"comparisons, and clearly behind in {behind}."
+    )
+
+
 def _plain(table: Table | SplitTable) -> tuple[list[str], list[list[str]]]:
     def text(entry: Entry) -> str:
         ours = f"**{entry.ours}**" if entry.bold else entry.ours

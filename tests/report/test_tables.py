@@ -11,7 +11,7 @@ from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import read_record, write_record
 from fewshot_lib.report.attention import shade
 from fewshot_lib.report.figures import plot_scores
-from fewshot_lib.report.formats import FORMATS, as_csv, as_html, as_latex, as_markdown, gaps_as_html
+from fewshot_lib.report.formats import FORMATS, as_csv, as_html, as_latex, as_markdown, gaps_as_html, tally
 from fewshot_lib.report.paper import TABLES, paper_figures
 from fewshot_lib.report.tables import SplitTable, Table, table_specs
 
@@ -77,6 +77,20 @@ def test_a_small_profile_shows_the_recorded_full_figure(cache, published):
 )
 def test_a_diverged_run_is_shown_as_diverged(cache, draw):
     assert "diverged" in draw(made_up("full", diverged="ataml-tcn-att"))
+
+
+def test_a_tally_counts_only_the_gaps_that_exclude_zero(cache):
+    def with_ataml(values):
+        table = made_up("full")
+        [record] = [record for record in table.records if record.spec.method == "ataml-tcn-att"]
+        record.result["micro_f1"] = values
+        return table
+
+    # The LSTM has 51, 49, 51, 49. So the gaps are 10 ± 0, 20 ± 0, -10 ± 0, 1 ± 9.2, -1 ± 9.2 and none.
+    ours = [[61, 59, 61, 59], [71, 69, 71, 69], [41, 39, 41, 39], [57, 45, 57, 45], [55, 43, 55, 43], []]
+    assert tally([with_ataml(values) for values in ours], "ataml-tcn-att", "ataml-lstm-att") == (
+        "ATAML TCN (A) is clearly ahead of ATAML LSTM (A) in 2 of 5 comparisons, and clearly behind in 1."
+    )
 
 
 def test_a_plot_survives_a_diverged_run(cache):
