@@ -88,7 +88,8 @@ def _call(module: str, arguments: list[str], **variables: str) -> subprocess.Com
 def _execute(notebook: Path, options: Options, started: float) -> None:
     parameters = yaml.safe_dump(options.model_dump(exclude_defaults=True) | {"profile": options.profile})
     arguments = [str(notebook), str(notebook), "--parameters_yaml", parameters, "--no-progress-bar"]
-    variables = {BUILD_START: str(started), "OMP_NUM_THREADS": "1"}
+    # The model hub draws its progress as widgets, and a page with a widget loads scripts from other hosts.
+    variables = {BUILD_START: str(started), "OMP_NUM_THREADS": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
     done = _call("from papermill.cli import papermill; papermill()", arguments, **variables)
     if done.returncode:  # An interrupted notebook looks complete, so only the exit status tells.
         cause = done.stderr.rpartition("Exception encountered at")[2].strip()

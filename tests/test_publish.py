@@ -116,6 +116,12 @@ def test_a_failure_or_a_warning_leaves_the_last_good_site(small_book):
     assert "42000" in (pages / "one.html").read_text()
 
 
+def test_a_download_from_the_model_hub_leaves_no_widget_in_its_page(small_book):
+    cell = "from huggingface_hub.utils import tqdm\nsum(tqdm([50000, 4321]))"
+    page = (small_book(nbformat.v4.new_code_cell(cell)) / "two.html").read_text()
+    assert "54321" in page and "jupyter.widget" not in page
+
+
 def test_a_folder_that_is_not_a_book_is_never_replaced(small_book, tmp_path):
     (tmp_path / "out/html").mkdir(parents=True)
     (tmp_path / "out/html/mine.txt").write_text("mine")
