@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from fewshot_lib.evidence.paper import TABLES, one_shot_figure
+from fewshot_lib.evidence.paper import TABLES, five_way_figure
 from fewshot_lib.evidence.published import published
 from fewshot_lib.evidence.replicates import HEADLINE, levels
 from fewshot_lib.evidence.tables import Table, table_specs
@@ -23,7 +23,7 @@ def full_table(number):
 def test_the_headline_figures():
     rows = re.findall(r"^\| (.+) \| (\S+ ± \S+) \| ?(\S*) \|$", README, re.MULTILINE)
     assert rows == [
-        (METHODS[method].label, str(estimate(levels(method))), str(one_shot_figure(method) or ""))
+        (METHODS[method].label, str(estimate(levels(method))), str(five_way_figure(method) or ""))
         for method in HEADLINE
     ]
 

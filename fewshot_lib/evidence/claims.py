@@ -1,19 +1,21 @@
-"""The claims of the two papers, each as differences that can be measured at 5-way 1-shot.
+"""The claims of the two papers, each as differences that can be measured at 5-way, with 1 and with 5 shots.
 
 The list, the margins and the rules of `verdicts.py` were fixed before the replicates were run.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from fewshot_lib.evidence.paper import DOCUMENT_VECTORS, WORD_COUNTS, one_shot_figure
-from fewshot_lib.evidence.replicates import REPLICATES, Replicates, replicate_specs
-from fewshot_lib.evidence.tuning import AS_PRINTED
+from fewshot_lib.evidence.paper import DOCUMENT_VECTORS, WORD_COUNTS, five_way_figure
+from fewshot_lib.evidence.replicates import REPLICATES, SHOTS, Replicates, replicate_specs
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec
-from fewshot_lib.methods.settings.papers import NetworkSettings
+from fewshot_lib.methods.settings.baselines import RandomSettings
 
+MATERIAL = 3  # Points. A smaller gap is no material difference.
 COLLAPSE = 10  # Points. "Drastically worse" must mean at least this much.
 ALIKE = 5  # Points. The paper calls two rows similar that are 3.6 apart at 5-way 1-shot.
+RECIPE = RandomSettings().model_dump(include={"tune_steps", "tune_rate", "tune_head_rate"})
 
 
 @dataclass(frozen=True)
@@ -27,26 +29,23 @@ class Comparison:
     alike: bool = False
     replicates: Replicates = REPLICATES
     focus: str | None = None  # A measure of the study "focus", to compare in place of the score.
-    printed: bool = False  # Whether the networks have the paper's equations, without our rescaling.
+    same_recipe: bool = False  # Whether both are fine-tuned as the random start is, whatever their own way.
+    k_shot: int = 1
 
     def specs(self) -> list[list[Spec]]:
         """The runs of the first method, and of the second."""
         study = "focus" if self.focus else "scores"
+        settings = RECIPE if self.same_recipe else None
         return [
-            replicate_specs(method, self.replicates, study, AS_PRINTED.get(method) if self.printed else None)
+            replicate_specs(method, self.replicates, study, settings, self.k_shot)
             for method in (self.first, self.second)
         ]
 
     @property
-    def tuned_as_printed(self) -> bool:
-        """Whether it has attentive networks, and each has had a search without the rescaling."""
-        networks = {m for m in (self.first, self.second) if isinstance(METHODS[m].settings, NetworkSettings)}
-        return bool(networks) and networks <= AS_PRINTED.keys() and self.replicates == REPLICATES
-
-    @property
     def label(self) -> str:
         measure = {None: "", "top_word": ", top word", "in_phrases": ", in phrases"}[self.focus]
-        return f"{METHODS[self.first].label} − {METHODS[self.second].label}{measure}"
+        recipe = ", one recipe" if self.same_recipe else ""
+        return f"{METHODS[self.first].label} − {METHODS[self.second].label}{measure}{recipe}"
 
     @property
     def condition(self) -> str:
@@ -65,7 +64,7 @@ class Comparison:
         """The paper's own difference."""
         if self.table is None:
             return None
-        first, second = (one_shot_figure(method, self.table) for method in (self.first, self.second))
+        first, second = (five_way_figure(each, self.k_shot, self.table) for each in (self.first, self.second))
         assert first is not None and second is not None
         return first - second
 
@@ -81,25 +80,52 @@ class Claim:
     says: str
     where: str  # In the papers.
     chapter: str  # Of this book.
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[Comparison, ...]  # As the paper makes them.
+    like_with_like: tuple[Comparison, ...] = ()  # Where the paper's rows differ in more than the claim says.
     always: bool = False  # Whether one contrary case refutes it, even where others hold.
     unlike: str = ""  # Why it is not tested as published.
+
+    def at(self, k_shot: int) -> "Claim":
+        """This claim, with its comparisons at another number of shots."""
+        return replace(
+            self,
+            comparisons=tuple(replace(each, k_shot=k_shot) for each in self.comparisons),
+            like_with_like=tuple(replace(each, k_shot=k_shot) for each in self.like_with_like),
+        )
 
 
 ATAML, MAML, TAML = "ataml-tcn-att", "maml-tcn-att", "taml-tcn"
 RANDOM, PRETRAINED = "random-tcn-att", "pretrained-tcn-att"
+ATAML_START, MAML_START = "ataml-tcn-att-finetuned", "maml-tcn-att-finetuned"
 
 CLAIMS = (
-    Claim("ATAML beats MAML at one shot", "§4.4", "minireuters", (Comparison(ATAML, MAML, 3),)),
+    Claim(
+        "ATAML beats MAML",
+        "§4.4",
+        "minireuters",
+        (Comparison(ATAML, MAML, 3),),
+        (Comparison(ATAML_START, MAML_START, None, same_recipe=True),),
+    ),
     Claim(
         "Meta-learning beats random and pretrained starts",
         "§4.4",
         "minireuters",
         tuple(Comparison(meta, plain, 3) for plain in (RANDOM, PRETRAINED) for meta in (ATAML, MAML)),
+        tuple(
+            Comparison(meta, plain, None, same_recipe=True)
+            for plain in (RANDOM, PRETRAINED)
+            for meta in (ATAML_START, MAML_START)
+        ),
     ),
-    Claim("Pretraining across tasks hurts", "§4.4", "minireuters", (Comparison(RANDOM, PRETRAINED, 3),)),
     Claim(
-        "ULMFiT fails at one shot",
+        "Pretraining across tasks hurts",
+        "§4.4",
+        "minireuters",
+        (Comparison(RANDOM, PRETRAINED, 3),),
+        (Comparison(RANDOM, PRETRAINED, None, same_recipe=True),),
+    ),
+    Claim(
+        "ULMFiT does worse than a random start",
         "§4.4",
         "minircv1",
         (Comparison(RANDOM, "ulmfit", 1, replicates=(("ministack-single", 0),)),),
@@ -111,12 +137,14 @@ CLAIMS = (
         "§4.5.1",
         "ablations",
         tuple(Comparison(other, TAML, 4, margin=COLLAPSE) for other in (ATAML, "random-emb-att")),
+        (Comparison(ATAML, TAML, 4, margin=COLLAPSE),),
     ),
     Claim(
         "Phrases beat single words",
         "§4.5.2",
         "ablations",
         tuple(Comparison(tcn, "maml-emb-att", 4) for tcn in (ATAML, MAML)),
+        (Comparison(MAML, "maml-emb-att", 4),),
     ),
     Claim(
         "Fixed attention does as well",
@@ -176,6 +204,12 @@ CLAIMS = (
         "crisis-tweets, with three additions that help the hybrid, and each network tuned on its own.",
     ),
 )
-_RESCALED = [comparison for claim in CLAIMS for comparison in claim.comparisons]
-_AS_PRINTED = [replace(comparison, printed=True) for comparison in _RESCALED if comparison.tuned_as_printed]
-COMPARISONS = (*_RESCALED, *_AS_PRINTED)
+
+
+def comparisons_of(claims: Sequence[Claim]) -> list[Comparison]:
+    """Each once, though two claims may share it."""
+    return list(dict.fromkeys(each for claim in claims for each in claim.comparisons + claim.like_with_like))
+
+
+AT_BOTH_SHOTS = tuple(claim.at(k_shot) for k_shot in SHOTS for claim in CLAIMS)
+COMPARISONS = comparisons_of(AT_BOTH_SHOTS)

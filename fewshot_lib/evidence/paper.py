@@ -65,16 +65,16 @@ def corpus_in_use(corpus: str, options: Options) -> str:
     return published if PROFILES[options.profile].published else small
 
 
-def one_shot_figure(method: str, table: int | None = None) -> float | None:
-    """What the paper prints at 5-way 1-shot, by default on miniReuters. ATAML's is never a miscopied one."""
+def five_way_figure(method: str, k_shot: int = 1, table: int | None = None) -> float | None:
+    """What the paper prints at 5-way, by default on miniReuters. ATAML's is never a miscopied one."""
     if table is None or TABLES[table].corpus == "minireuters":
         tables = [number for number, layout in TABLES.items() if layout.corpus == "minireuters"]
     else:
         tables = [table]
     for number in tables:  # In order, so that Table 3 comes before the miscopied rows of Tables 8 to 10.
         for metric in ("accuracy", "micro_f1"):
-            if (method, 5, 1, metric) in paper_figures(number):
-                return paper_figures(number)[method, 5, 1, metric]
+            if (method, 5, k_shot, metric) in paper_figures(number):
+                return paper_figures(number)[method, 5, k_shot, metric]
     return None
 
 

@@ -1,4 +1,4 @@
-"""The same experiment five times over, at 5-way 1-shot: each replicate has its own split and its own seed.
+"""The same experiment five times over, at 5-way: each replicate has its own split and its own seed.
 
 They always come from the published records of the `full` profile, whatever the profile of the build.
 """
@@ -15,12 +15,14 @@ from fewshot_lib.experiments.spec import Spec, make_spec
 type Replicates = tuple[tuple[str, int], ...]  # The corpus and the seed of each.
 
 REPLICATES: Replicates = (("minireuters", 0), *((f"minireuters-{i + 1}", i) for i in range(1, 5)))
+SHOTS = (1, 5)
 HEADLINE = (
     "random-tcn-att",
     "pretrained-tcn-att",
     "supervised-tcn-att",
     "maml-tcn-att",
     "ataml-tcn-att",
+    "ataml-tcn-att-finetuned",
     "knn",
 )
 
@@ -30,13 +32,17 @@ def replicate_specs(
     replicates: Replicates = REPLICATES,
     study: str = "scores",
     settings: Mapping[str, Any] | None = None,
+    k_shot: int = 1,
 ) -> list[Spec]:
     return [
-        make_spec(method, corpus, Options(profile="full", seed=seed), study=study, settings=settings)
+        make_spec(
+            method, corpus, Options(profile="full", k_shot=k_shot, seed=seed), study=study, settings=settings
+        )
         for corpus, seed in replicates
     ]
 
 
-def levels(method: str, settings: Mapping[str, Any] | None = None) -> list[float]:
+def levels(method: str, settings: Mapping[str, Any] | None = None, k_shot: int = 1) -> list[float]:
     """A method's mean micro-F1 in each replicate."""
-    return [float(np.mean(values)) for values in measured(replicate_specs(method, settings=settings))]
+    specs = replicate_specs(method, settings=settings, k_shot=k_shot)
+    return [float(np.mean(values)) for values in measured(specs)]

@@ -1,18 +1,25 @@
 """A verdict on each claim, from paired differences in the published records of the `full` profile."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from fewshot_lib.evidence.claims import CLAIMS, COMPARISONS, Claim, Comparison
+from fewshot_lib.evidence.claims import (
+    AT_BOTH_SHOTS,
+    COMPARISONS,
+    MATERIAL,
+    Claim,
+    Comparison,
+    comparisons_of,
+)
 from fewshot_lib.evidence.published import measured
 from fewshot_lib.evidence.replicates import REPLICATES
 from fewshot_lib.experiments.statistics import Estimate, differences, estimate, p_value
 
-type Outcome = Literal["holds", "in part", "contradicted", "undecided"]
+type Outcome = Literal["holds", "in part", "no material difference", "undecided", "contradicted"]
 type Differences = Mapping[Comparison, Sequence[float]]
 LEVEL = 0.05  # The false discovery rate, over all comparisons together.
 
@@ -24,7 +31,6 @@ class Evidence:
     comparison: Comparison
     differences: Sequence[float]
     adjusted_p: float
-    as_printed: "Evidence | None" = None  # The same comparison without our rescaling, if we made it.
 
     @property
     def gap(self) -> Estimate:
@@ -37,31 +43,38 @@ class Evidence:
 
     @property
     def outcome(self) -> Outcome:
-        if self.adjusted_p > LEVEL:
-            return "undecided"
-        return "holds" if np.mean(_room(self.comparison, self.differences)) > 0 else "contradicted"
+        """A claim with a margin of its own is measured from that, and any other from zero."""
+        has_margin = self.comparison.margin > 0
+        room = np.mean(_room(self.comparison, self.differences))
+        if self.adjusted_p <= LEVEL and room > (0 if has_margin else MATERIAL):
+            return "holds"
+        if self.adjusted_p <= LEVEL and room < -MATERIAL:
+            return "contradicted"
+        if not has_margin and self.gap.low >= -MATERIAL and self.gap.high <= MATERIAL:
+            return "no material difference"
+        return "undecided"
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """A claim, and the evidence on each of its comparisons."""
+    """A claim at one number of shots, and the evidence on each of its comparisons."""
 
     claim: Claim
     evidence: Sequence[Evidence]
+    like_with_like: "Verdict | None" = None  # From the claim's second list of comparisons, if it has one.
+
+    @property
+    def k_shot(self) -> int:
+        return self.claim.comparisons[0].k_shot
 
     @property
     def outcome(self) -> Outcome:
         found = {each.outcome for each in self.evidence}
         if "contradicted" in found and (self.claim.always or "holds" not in found):
             return "contradicted"
-        if "holds" in found:
-            return "holds" if len(found) == 1 else "in part"
-        return "undecided"
-
-    @property
-    def depends_on_rescaling(self) -> bool:
-        """Whether some comparison has another outcome with the equations as printed."""
-        return any(each.as_printed and each.as_printed.outcome != each.outcome for each in self.evidence)
+        if len(found) == 1:
+            return found.pop()
+        return "in part" if "holds" in found else "undecided"
 
 
 def _room(comparison: Comparison, gaps: Sequence[float]) -> list[float]:
@@ -72,24 +85,17 @@ def _room(comparison: Comparison, gaps: Sequence[float]) -> list[float]:
     return [each - comparison.margin for each in gaps]
 
 
-def _weigh(comparisons: Sequence[Comparison], found: Differences) -> list[Evidence]:
-    """A t-test for each comparison, corrected by the method of Benjamini and Hochberg (1995)."""
-    adjusted = false_discovery_control([p_value(_room(c, found[c])) for c in comparisons])
-    return [Evidence(c, found[c], float(p)) for c, p in zip(comparisons, adjusted, strict=True)]
-
-
 def judge(claims: Sequence[Claim], found: Differences) -> list[Verdict]:
-    """Weigh all comparisons together. Then do so again, without our rescaling wherever we ran that."""
-    ours = [comparison for claim in claims for comparison in claim.comparisons]
-    second_round = []
-    for comparison in ours:
-        as_printed = replace(comparison, printed=True)
-        second_round.append(as_printed if as_printed in found else comparison)
+    """A t-test for each comparison, corrected by the method of Benjamini and Hochberg (1995)."""
+    comparisons = comparisons_of(claims)
+    adjusted = false_discovery_control([p_value(_room(c, found[c])) for c in comparisons])
+    evidence = {c: Evidence(c, found[c], float(p)) for c, p in zip(comparisons, adjusted, strict=True)}
 
-    evidence = {}
-    for first, second in zip(_weigh(ours, found), _weigh(second_round, found), strict=True):
-        evidence[first.comparison] = replace(first, as_printed=second if second.comparison.printed else None)
-    return [Verdict(claim, [evidence[c] for c in claim.comparisons]) for claim in claims]
+    judged = []
+    for claim in claims:
+        alike = Verdict(claim, [evidence[c] for c in claim.like_with_like]) if claim.like_with_like else None
+        judged.append(Verdict(claim, [evidence[c] for c in claim.comparisons], alike))
+    return judged
 
 
 def episode_differences(comparison: Comparison) -> list[list[float]]:
@@ -100,7 +106,7 @@ def episode_differences(comparison: Comparison) -> list[list[float]]:
 
 def count_reversals() -> tuple[int, int]:
     """How many pairs of methods swap places clearly between two replicates, and how many pairs there are."""
-    pairs = {(each.first, each.second) for each in COMPARISONS if each.replicates == REPLICATES}
+    pairs = {(each.first, each.second) for each in COMPARISONS if each.replicates == REPLICATES and each.table}
     reversals = 0
     for first, second in pairs:
         gaps = [estimate(each) for each in episode_differences(Comparison(first, second, None))]
@@ -115,8 +121,10 @@ def _independent_differences(comparison: Comparison) -> list[float]:
     return paired[0] if len(paired) == 1 else [float(np.mean(each)) for each in paired]
 
 
-def verdicts() -> list[Verdict]:
-    return judge(CLAIMS, {c: _independent_differences(c) for c in COMPARISONS})
+def verdicts(k_shot: int = 1) -> list[Verdict]:
+    """One for each claim. The correction counts the comparisons at both numbers of shots."""
+    judged = judge(AT_BOTH_SHOTS, {c: _independent_differences(c) for c in COMPARISONS})
+    return [verdict for verdict in judged if verdict.k_shot == k_shot]
 
 
 def by_outcome(found: Sequence[Verdict]) -> dict[Outcome, list[str]]:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from fewshot_lib.evidence.claims import Comparison
 from fewshot_lib.evidence.commands import records_command
-from fewshot_lib.evidence.paper import one_shot_figure
+from fewshot_lib.evidence.paper import five_way_figure
 from fewshot_lib.evidence.replicates import levels
 from fewshot_lib.evidence.verdicts import Verdict, episode_differences
 from fewshot_lib.experiments.registry import METHODS
@@ -28,7 +28,7 @@ def plot_levels(methods: Sequence[str]) -> HTML:
     figure, ax = plt.subplots(figsize=(7.5, 1 + 0.22 * len(methods)))
     for row, method in enumerate(methods):
         _interval(ax, row, estimate(levels(method)), colour(method))
-        mark_paper(ax, row, one_shot_figure(method))
+        mark_paper(ax, row, five_way_figure(method))
     ax.set_yticks(range(len(methods)), [METHODS[method].label for method in methods])
     ax.set(xlabel="micro-F1 on miniReuters, at 5-way 1-shot", ylim=(len(methods) - 0.5, -0.5))
     ax.grid()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from IPython.display import HTML
 
 from fewshot_lib.evidence.commands import records_command
-from fewshot_lib.evidence.paper import one_shot_figure
+from fewshot_lib.evidence.paper import five_way_figure
 from fewshot_lib.evidence.replicates import levels
 from fewshot_lib.evidence.tuning import AS_PRINTED
 from fewshot_lib.evidence.verdicts import Verdict
@@ -21,7 +21,7 @@ def show_printed_levels() -> HTML:
     for method, settings in AS_PRINTED.items():
         printed, rescaled = levels(method, settings), levels(method)
         rows[METHODS[method].label] = {
-            ("micro-F1", "the paper"): f"{one_shot_figure(method):.1f}",
+            ("micro-F1", "the paper"): f"{five_way_figure(method):.1f}",
             ("micro-F1", "not rescaled"): str(estimate(printed)),
             ("micro-F1", "rescaled"): str(estimate(rescaled)),
             ("paired", "gain"): paired(rescaled, printed).signed(),

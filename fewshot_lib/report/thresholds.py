@@ -4,7 +4,7 @@ import numpy as np
 from IPython.display import HTML
 
 from fewshot_lib.evidence.commands import records_command
-from fewshot_lib.evidence.paper import one_shot_figure
+from fewshot_lib.evidence.paper import five_way_figure
 from fewshot_lib.evidence.published import published
 from fewshot_lib.evidence.thresholds import threshold_specs
 from fewshot_lib.report.formats import grid_as_html
@@ -21,7 +21,7 @@ def show_thresholds() -> HTML:
     rows = {}
     for label, spec in threshold_specs().items():
         record = published(spec)
-        row: dict[Column, str | Entry] = {("micro-F1", "the paper"): f"{one_shot_figure(spec.method):.1f}"}
+        row: dict[Column, str | Entry] = {("micro-F1", "the paper"): f"{five_way_figure(spec.method):.1f}"}
         for measure, column in _COLUMNS.items():
             row[column] = Entry(f"{np.mean(record.result[measure]):.1f}", record=record)
         rows[label] = row

@@ -9,7 +9,7 @@ from IPython.display import HTML
 
 from fewshot_lib.evidence.commands import records_command
 from fewshot_lib.evidence.confounds import differs_in_adapting, differs_in_reading, network_words
-from fewshot_lib.evidence.paper import one_shot_figure
+from fewshot_lib.evidence.paper import five_way_figure
 from fewshot_lib.evidence.published import first_metric, published
 from fewshot_lib.evidence.replicates import replicate_specs
 from fewshot_lib.evidence.tables import listed
@@ -118,7 +118,7 @@ def show_evidence(found: Sequence[Verdict]) -> HTML:
 def _replicates_row(method: str) -> dict[Column, str | Entry]:
     records = [published(spec) for spec in replicate_specs(method)]
     scores = [estimate(first_metric(record)) for record in records]
-    paper = one_shot_figure(method)
+    paper = five_way_figure(method)
     row: dict[Column, str | Entry] = {}
     for number, (record, score) in enumerate(zip(records, scores, strict=True), start=1):
         row["replicate", str(number)] = Entry(f"{score.mean:.1f}", record=record)

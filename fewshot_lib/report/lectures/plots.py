@@ -8,7 +8,7 @@ from IPython.display import HTML
 from matplotlib.axes import Axes
 
 from fewshot_lib.evidence.claims import Comparison
-from fewshot_lib.evidence.paper import one_shot_figure
+from fewshot_lib.evidence.paper import five_way_figure
 from fewshot_lib.evidence.published import measured, published
 from fewshot_lib.evidence.replicates import levels
 from fewshot_lib.evidence.tables import METRIC_LABELS
@@ -86,7 +86,7 @@ def beside_paper(methods: Sequence[str]) -> HTML:
     found = [estimate(levels(method)) for method in methods]
     _rows(ax, methods, found)
     for row, method in enumerate(methods):
-        mark_paper(ax, row, one_shot_figure(method))
+        mark_paper(ax, row, five_way_figure(method))
     ax.margins(x=0.05)
     ax.set(xlabel="micro-F1 (%) on minireuters, 5-way 1-shot")
     figure.legend(handles=[interval_key("ours"), paper_key()], loc="outside right upper")

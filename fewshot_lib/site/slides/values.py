@@ -5,7 +5,7 @@ from typing import Any
 
 from fewshot_lib.data.corpora import load_manifest
 from fewshot_lib.errors import UserError
-from fewshot_lib.evidence.paper import one_shot_figure
+from fewshot_lib.evidence.paper import five_way_figure
 from fewshot_lib.evidence.published import measured, published
 from fewshot_lib.evidence.replicates import levels
 from fewshot_lib.evidence.thresholds import threshold_specs
@@ -66,7 +66,7 @@ def replicated_gap(first: str, second: str, rescaled: bool = True) -> Gap:
 
 def paper(method: str) -> float:
     """What the ATAML paper prints for miniReuters at 5-way 1-shot."""
-    figure = one_shot_figure(method)
+    figure = five_way_figure(method)
     if figure is None:
         raise UserError(f"the paper has no figure for {method}")
     return figure
