@@ -7,13 +7,12 @@ from collections.abc import Callable, Collection, Iterable
 from fewshot_lib.errors import UserError
 from fewshot_lib.evidence.claims import COMPARISONS
 from fewshot_lib.evidence.entries import all_specs
-from fewshot_lib.evidence.matched_search import search_specs
 from fewshot_lib.evidence.needs import NEEDS
-from fewshot_lib.evidence.replicates import HEADLINE, replicate_specs
+from fewshot_lib.evidence.replicates import HEADLINE, SHOTS, replicate_specs
 from fewshot_lib.evidence.starts import start_specs
 from fewshot_lib.evidence.targets import design_pairs, specs_of, target_pairs
 from fewshot_lib.evidence.thresholds import threshold_specs
-from fewshot_lib.evidence.tuning import PRINTED_SEARCHES, SEARCHES, failed_winner_specs, trials
+from fewshot_lib.evidence.tuning import AS_PRINTED, search_specs
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import (
     find_record,
@@ -26,19 +25,15 @@ from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.experiments.spec import Spec
 
 PARTS: dict[str, Callable[[], list[Spec]]] = {
-    "tuning": lambda: [
-        spec
-        for search in SEARCHES + PRINTED_SEARCHES
-        for spec in trials(search) + failed_winner_specs(search)
-    ],
+    "tuning": search_specs,
     "targets": lambda: specs_of(design_pairs()) + specs_of(target_pairs()),
     "verdicts": lambda: [
         *(spec for comparison in COMPARISONS for side in comparison.specs() for spec in side),
-        *(spec for method in HEADLINE for spec in replicate_specs(method)),
+        *(spec for method in HEADLINE for k in SHOTS for spec in replicate_specs(method, k_shot=k)),
+        *(spec for method, own in AS_PRINTED.items() for spec in replicate_specs(method, settings=own)),
         *threshold_specs().values(),
     ],
     "chapters": lambda: [spec for needs in NEEDS.values() for spec in needs(Options(profile="full"))],
-    "search": search_specs,
     "starts": start_specs,
     "benchmark": all_specs,
 }

@@ -8,8 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fewshot_lib.data.standard import BENCHMARKS, CLASS_SPLITS, split_name
-from fewshot_lib.evidence.matched import shared_settings
-from fewshot_lib.evidence.matched_search import chosen
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.spec import Spec, make_spec
 
@@ -63,9 +61,9 @@ ROWS: tuple[Entry, ...] = (
     Entry("sentence-meta"),
     Entry("sentence-meta-names"),
     Entry("sentence-meta-joint"),
-    on_first_split("ataml-tcn-att", **shared_settings("ataml-tcn-att") | chosen("ataml-tcn-att")),
-    on_first_split("maml-tcn-att", 60, **shared_settings("maml-tcn-att") | chosen("maml-tcn-att")),
-    on_first_split("hybrid-protonet", **shared_settings("hybrid-protonet")),
+    on_first_split("ataml-tcn-att"),
+    on_first_split("maml-tcn-att", 60),
+    on_first_split("hybrid-protonet"),
 )
 
 # Each is a method of ROWS with one thing changed. It is paired with that row, on its own class splits.

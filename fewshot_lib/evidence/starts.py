@@ -1,15 +1,15 @@
-"""What meta-learning buys: four starts, each adapted in the same two ways, under the matched protocol."""
+"""What meta-learning buys: four starts, each adapted in the same two ways."""
 
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, Literal
 
-from fewshot_lib.evidence.matched import WORDS, matched_spec
-from fewshot_lib.evidence.matched_search import chosen
+from fewshot_lib.evidence.claims import MATERIAL, RECIPE
 from fewshot_lib.evidence.published import measured, published
-from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.experiments.options import Options
+from fewshot_lib.experiments.spec import Spec, make_spec
 from fewshot_lib.experiments.statistics import Estimate, paired
-from fewshot_lib.methods.settings.baselines import FineTuningSettings
+from fewshot_lib.methods.settings.base import WORDS
 
 type Way = Literal["all weights", "attention and head", "its inner loop"]
 
@@ -24,7 +24,6 @@ CORPORA = ("minireuters", "ministack-single", "ministack-multi")
 SHOTS = (1, 2, 5, 10)  # Of the curves, which are on the first two corpora.
 READINGS = (16, 32, 64, 128, WORDS, 512)
 READERS = ("ataml-tcn-att", "random-tcn-att", "knn")
-MARGIN = 3  # Points. A smaller gap is not material.
 
 
 @dataclass(frozen=True)
@@ -39,14 +38,12 @@ class Column:
     def task(self) -> str:
         return f"{self.n_way}-way {self.k_shot}-shot"
 
+    def spec(self, method: str, settings: dict[str, Any]) -> Spec:
+        options = Options(profile="full", n_way=self.n_way, k_shot=self.k_shot)
+        return make_spec(method, self.corpus, options, settings=settings)
+
 
 COLUMNS = tuple(Column(corpus, *size) for corpus, size in product(CORPORA, ((5, 1), (10, 5))))
-
-
-def recipe() -> dict[str, Any]:
-    """The fine-tuning that every start gets here. The search of the random start chose it."""
-    usual = {name: FineTuningSettings.model_fields[name].default for name in ("tune_rate", "tune_head_rate")}
-    return usual | chosen(STARTS["random"])
 
 
 @dataclass(frozen=True)
@@ -57,13 +54,13 @@ class Arm:
     way: Way
 
     def spec(self, column: Column) -> Spec:
-        method, settings = STARTS[self.start], chosen(STARTS[self.start])
+        method, settings = STARTS[self.start], {}
         if self.way != "its inner loop":
             method += "-finetuned" if self.start in META_STARTS else ""
-            settings = settings | recipe()
+            settings = RECIPE
         if self.way == "attention and head":
             settings = settings | {"frozen_encoder": True}
-        return matched_spec(method, column.corpus, column.n_way, column.k_shot, settings=settings)
+        return column.spec(method, settings)
 
     def curve(self, corpus: str) -> list[Spec]:
         """One start, trained at 5-way 1-shot, and tested with each number of `SHOTS`."""
@@ -85,10 +82,7 @@ def gaps(first: Arm, second: Arm) -> dict[Column, Estimate]:
 
 def reading(method: str) -> list[Spec]:
     """On miniReuters at 5-way 1-shot, with each of the `READINGS`. A network is trained anew for each."""
-    settings = chosen(method) if method in STARTS.values() else {}
-    return [
-        matched_spec(method, "minireuters", 5, 1, settings=settings | {"max_tokens": n}) for n in READINGS
-    ]
+    return [Column("minireuters", 5, 1).spec(method, {"max_tokens": words}) for words in READINGS]
 
 
 def start_specs() -> list[Spec]:
@@ -101,7 +95,7 @@ def start_specs() -> list[Spec]:
 
 def is_material(gap: Estimate) -> bool:
     """Whether a gap is beyond the margin, and its interval is clear of zero."""
-    return abs(gap.mean) > MARGIN and (gap.above_zero or gap.below_zero)
+    return abs(gap.mean) > MATERIAL and (gap.above_zero or gap.below_zero)
 
 
 def tally(first: Arm, second: Arm) -> str:

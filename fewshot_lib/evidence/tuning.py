@@ -1,44 +1,40 @@
-"""A random search on meta-validation, with the same number of trials for each family of methods."""
+"""The same search for each family of methods.
 
-from dataclasses import dataclass, field
-from itertools import chain, product
+Each has five trials. A trial is scored on the meta-validation of a multi-label and a single-label corpus,
+at 1 and at 5 shots, with the budget and the checks that the method is published with. The highest mean of
+those four scores wins, and of trials that tie to one decimal, the earlier. One that diverges loses.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from fewshot_lib.evidence.published import first_metric, published
-from fewshot_lib.evidence.replicates import REPLICATES, Replicates
+from fewshot_lib.evidence.replicates import SHOTS
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec, make_spec
-from fewshot_lib.experiments.statistics import Estimate, estimate
 
-type Grid = dict[str, tuple[Any, ...]]  # The values to try. The first of each was chosen informally.
+type Trial = dict[str, Any]  # The value of each setting that its search varies.
 
-TRIALS = 8
-_EPISODES = {"fast": 300, "slow": 100, "slowest": 40}
-
-
-@dataclass(frozen=True)
-class FailedWinner:
-    """A best trial that we passed over because its training failed, and the runs that show the failure."""
-
-    place: int  # Among the trials, from 0.
-    settings: dict[str, Any]  # What those runs change besides the trial's choice.
-    replicates: Replicates = REPLICATES
-    study: str = "scores"
-    episodes: int | None = None
+CORPORA = ("minireuters", "ministack-single")
+_EPISODES = {"fast": 200, "slow": 40, "slowest": 10}
 
 
 @dataclass(frozen=True)
 class Search:
-    """`method` is the row that stands for a family."""
+    """`method` is the row that stands for a family. Each of `values` is a trial, in the order of `names`."""
 
     method: str
-    grids: list[Grid]
-    corpus: str = "minireuters"
-    fixed: dict[str, Any] = field(default_factory=dict)  # What all its trials change in `quick`.
-    failed_winner: FailedWinner | None = None
+    names: tuple[str, ...]
+    values: tuple[tuple[Any, ...], ...]
+    corpora: tuple[str, ...] = CORPORA
+    shots: tuple[int, ...] = SHOTS
+    episodes: int | None = None  # None: by how slowly the method adapts.
+    fixed: Mapping[str, Any] = field(default_factory=dict)  # What all its trials change.
 
     @property
     def label(self) -> str:
@@ -46,145 +42,191 @@ class Search:
         return f"{label}, not rescaled" if self.fixed.get("scale") == 0 else label
 
     @property
-    def passed_over(self) -> int | None:
-        """The place of the trial that may not win."""
-        return self.failed_winner.place if self.failed_winner else None
+    def trials(self) -> list[Trial]:
+        return [dict(zip(self.names, values, strict=True)) for values in self.values]
+
+    def specs(self, trial: Trial, n_way: int = 5) -> list[Spec]:
+        episodes = self.episodes or _EPISODES[METHODS[self.method].settings.traits.adaptation]
+        return [
+            make_spec(
+                self.method,
+                corpus,
+                Options(profile="full", n_way=n_way, k_shot=k_shot, episodes=episodes),
+                study="validation",
+                settings={**self.fixed, **trial},
+            )
+            for corpus, k_shot in product(self.corpora, self.shots)
+        ]
+
+    def scores(self) -> np.ndarray:
+        """[trials, runs of a trial], in the first metric. A run that diverged scores 0."""
+        records = [[published(spec) for spec in self.specs(trial)] for trial in self.trials]
+        return np.array([[0 if r.diverged else np.mean(first_metric(r)) for r in own] for own in records])
+
+    def winner(self) -> int:
+        """Its place among the trials."""
+        scores = self.scores()
+        return int(np.argmax(scores.mean(axis=1).round(1) * scores.all(axis=1)))
 
 
-def _draw(grid: Grid) -> list[dict[str, Any]]:
-    """The informal choice, then all the others in a random order."""
-    first, *others = product(*grid.values())
-    drawn = [others[i] for i in np.random.default_rng(2018).permutation(len(others))]
-    return [dict(zip(grid, values, strict=True)) for values in [first, *drawn]]
+def _meta(method: str, low: float, high: float) -> Search:
+    """With a `low` or a `high` outer rate, two sizes of the inner rates, and three of the windows."""
+    return Search(
+        method,
+        ("rate", "attention_rate", "bias_rate", "train_tokens"),
+        (
+            (low, 0.1, 0.6, 48),
+            (high, 0.03, 0.2, 48),
+            (low, 0.03, 0.2, 24),
+            (high, 0.1, 0.6, 24),
+            (low, 0.03, 0.2, 96),
+        ),
+    )
 
 
-def choices(search: Search) -> list[dict[str, Any]]:
-    """What each trial tries. The grids take turns. Raising `TRIALS` keeps the earlier ones."""
-    rounds = zip(*(_draw(grid) for grid in search.grids), strict=False)  # Each has one choice a grid.
-    return list(chain.from_iterable(rounds))[:TRIALS]
+def _one_setting(method: str, name: str, *values: float) -> Search:
+    return Search(method, (name,), tuple((value,) for value in values))
 
 
-def trials(search: Search) -> list[Spec]:
-    """Runs at 5-way 1-shot, on a small budget."""
-    options = Options(profile="quick", episodes=_EPISODES[METHODS[search.method].settings.traits.adaptation])
-    return [
-        make_spec(search.method, search.corpus, options, study="validation", settings=search.fixed | choice)
-        for choice in choices(search)
-    ]
+_TRANSFER = ("rate", "tune_rate", "tune_head_rate", "train_tokens")
+_OF_PROTOTYPES = ("minireuters", "crisis-tweets")  # The hybrid network was made for tweets.
+_COSTS = (0.03, 0.003, 0.01, 0.1, 1)
 
-
-def trial_scores(search: Search) -> list[Estimate | None]:
-    """Each published trial's score in its first metric. None stands for a run that diverged."""
-    records = [published(spec) for spec in trials(search)]
-    return [None if record.diverged else estimate(first_metric(record)) for record in records]
-
-
-def best_trial(search: Search) -> int:
-    """The winner's place among the trials. Of those that tie to one decimal, the quickest wins."""
-    means = {
-        place: round(score.mean, 1)
-        for place, score in enumerate(trial_scores(search))
-        if score and place != search.passed_over
-    }
-    tied = [place for place, mean in means.items() if mean == max(means.values())]
-    specs = trials(search)
-    return min(tied, key=lambda place: sum(published(specs[place]).seconds.values()))
-
-
-def failed_winner_specs(search: Search) -> list[Spec]:
-    """The runs that show why the search's best trial was passed over. Most searches have none."""
-    failed = search.failed_winner
-    if failed is None:
-        return []
-    settings = choices(search)[failed.place] | failed.settings
-    specs = []
-    for corpus, seed in failed.replicates:
-        options = Options(profile="full", seed=seed, episodes=failed.episodes)
-        specs.append(make_spec(search.method, corpus, options, study=failed.study, settings=settings))
-    return specs
-
-
-_META = {"head_rate": (2, 1, 5, 10), "attention_rate": (0.02, 0.005, 0.1, 0.5), "test_steps": (20, 10, 40)}
-_FINE_TUNING: Grid = {
-    "tune_steps": (30, 15, 45),
-    "tune_rate": (3e-3, 3e-4, 1e-3, 1e-2),
-    "tune_head_rate": (0.03, 0.01, 0.1, 0.3),
-}
-_PROTONET: Grid = {"rate": (1e-3, 3e-4, 3e-3), "hidden": (512, 256, 1024), "queries": (5, 10)}
-_SVM = {"svm_cost": (0.03, 0.001, 0.003, 0.01, 0.1, 0.3, 1, 10)}
-MAML_SEARCH = Search(
-    "maml-tcn-att",
-    [{"rate": (2e-3, 5e-4, 1e-3, 4e-3), "encoder_rate": (0.1, 0.01, 0.03), **_META}],
-    fixed={"steps": 300, "check_every": 20, "patience": 8},
-    # It stalls on the second replicate.
-    failed_winner=FailedWinner(
-        6, {"check_every": 50, "patience": 3}, REPLICATES[1:2], "validation", _EPISODES["slow"]
-    ),
-)
-
+ATAML_SEARCH = _meta("ataml-tcn-att", 5e-4, 1e-3)
 SEARCHES = (
-    Search("ataml-tcn-att", [{"rate": (1e-3, 5e-4, 2e-3, 4e-3), **_META}]),
-    MAML_SEARCH,
-    Search("random-tcn-att", [_FINE_TUNING]),
-    Search("pretrained-tcn-att", [{"rate": (2e-3, 2e-4, 6e-4, 6e-3), **_FINE_TUNING}]),
-    Search("supervised-tcn-att", [{"rate": (2e-3, 2e-4, 6e-4, 6e-3), **_FINE_TUNING}]),
-    Search(
-        "ulmfit",
-        [
-            {
-                "tune_steps": (15, 5, 30),
-                "tune_rate": (0.02, 0.005, 0.05),
-                "classifier_steps": (8, 4, 16),
-                "classifier_rate": (0.01, 0.003, 0.03),
-            }
-        ],
-        "ministack-single",
-        {"pretrain_steps": 1500},
-    ),
-    Search("svm", [{**_SVM}]),
-    Search("naive-bayes", [{"smoothing": (0.01, 1e-4, 0.001, 0.003, 0.03, 0.1, 0.3, 1)}]),
-    Search("doc2vec-svm", [{"size": (100, 50, 300), **_SVM}]),
-    Search("doc2vecc-svm", [{"rate": (0.03, 0.01), "window": (10, 5), **_SVM}]),
-    Search("signatures", [{"rate": (3e-3, 1e-3, 0.01, 0.03), "epsilon": (1e-3, 1e-5)}], "ministack-single"),
-    Search("protonet", [_PROTONET], "banking77", {"steps": 1000}),
-    Search(
-        "hybrid-protonet",
-        [{**_PROTONET, "head_rate": (0.01, 0.003, 0.03), "dropout": (0.2, 0, 0.5)}],
-        "banking77",
-        {"steps": 1000},
-    ),
-)
-
-# Without the rescaling, plain inner steps need rates of another size than the rules of `inner_rules.py`.
-_STEPS: Grid = {"rate": (2e-3, 1e-3), "inner_steps": (5, 10), "test_steps": (15, 10, 30)}
-_RULES: Grid = {
-    "inner_rule": ("normalised", "adam"),
-    **_STEPS,
-    "head_rate": (0.3, 0.1, 1),
-    "bias_rate": (0.1,),
-}
-_PLAIN: Grid = {"inner_rule": (None,), **_STEPS, "head_rate": (1000, 100, 300), "bias_rate": (0.6,)}
-_ATTENTIVE = [_RULES | {"attention_rate": (0.01, 0.03)}, _PLAIN | {"attention_rate": (0.003, 0.01)}]
-PRINTED_MAML_SEARCH = Search(
-    "maml-tcn-att",
-    [_ATTENTIVE[0] | {"encoder_rate": (5e-4, 2e-3)}, _ATTENTIVE[1] | {"encoder_rate": (0.003, 0.01)}],
-    fixed=MAML_SEARCH.fixed | {"scale": 0},
-    failed_winner=FailedWinner(1, {"scale": 0}),  # It diverges on some replicates.
-)
-
-PRINTED_SEARCHES = (
+    ATAML_SEARCH,
+    _meta("maml-tcn-att", 1e-3, 2e-3),
     Search(
         "random-tcn-att",
-        [{"tune_steps": (45, 30, 90), "tune_rate": (0.01, 0.003, 0.03), "tune_head_rate": (0.1, 0.03, 0.3)}],
-        fixed={"scale": 0},
+        ("tune_rate", "tune_head_rate"),
+        ((3e-3, 0.03), (1e-3, 0.03), (3e-3, 0.1), (1e-3, 0.1), (6e-3, 0.05)),
     ),
-    PRINTED_MAML_SEARCH,
-    Search("taml-tcn", [_RULES, _PLAIN | {"head_rate": (30, 3, 10)}], fixed={"scale": 0}),
-    Search("ataml-tcn-att", _ATTENTIVE, fixed={"scale": 0}),
+    Search(
+        "pretrained-tcn-att",
+        _TRANSFER,
+        (
+            (2e-4, 1e-3, 0.03, 48),
+            (2e-4, 3e-3, 0.03, 48),
+            (6e-4, 3e-3, 0.1, 48),
+            (2e-4, 1e-3, 0.1, 24),
+            (6e-4, 1e-3, 0.03, 96),
+        ),
+    ),
+    Search(
+        "supervised-tcn-att",
+        _TRANSFER,
+        (
+            (2e-3, 3e-3, 0.03, 48),
+            (2e-3, 1e-3, 0.03, 48),
+            (6e-4, 1e-3, 0.1, 48),
+            (2e-3, 3e-3, 0.1, 24),
+            (6e-4, 3e-3, 0.03, 96),
+        ),
+    ),
+    Search(
+        "ulmfit",
+        ("tune_steps", "tune_rate", "classifier_steps", "classifier_rate"),
+        (
+            (15, 0.02, 4, 0.01),
+            (15, 0.02, 4, 0.03),
+            (30, 0.05, 4, 0.01),
+            (15, 0.02, 8, 0.01),
+            (5, 0.005, 8, 0.03),
+        ),
+    ),
+    _one_setting("svm", "svm_cost", *_COSTS),
+    _one_setting("naive-bayes", "smoothing", 0.01, 0.001, 0.003, 0.03, 0.1),
+    _one_setting("knn", "neighbours", 1, 2, 3, 5, 10),
+    _one_setting("doc2vec-svm", "svm_cost", *_COSTS),
+    _one_setting("doc2vecc-svm", "svm_cost", *_COSTS),
+    Search(
+        "protonet",
+        ("rate", "hidden", "queries", "train_tokens"),
+        (
+            (3e-3, 256, 10, 48),
+            (1e-3, 512, 5, 48),
+            (3e-3, 256, 5, 24),
+            (3e-4, 512, 5, 48),
+            (1e-3, 256, 5, 96),
+        ),
+        _OF_PROTOTYPES,
+    ),
+    Search(
+        "hybrid-protonet",
+        ("rate", "hidden", "head_rate", "dropout", "train_tokens"),
+        (
+            (1e-3, 512, 0.01, 0.2, 48),
+            (3e-3, 256, 0.01, 0, 48),
+            (3e-3, 256, 0.03, 0.2, 24),
+            (3e-4, 512, 0.03, 0, 48),
+            (1e-3, 256, 0.003, 0.2, 96),
+        ),
+        _OF_PROTOTYPES,
+    ),
 )
 
-# The place of each search's best trial. They are written out, so that runs can be planned without records.
-_WINNERS = {"random-tcn-att": 4, "maml-tcn-att": 4, "taml-tcn": 3, "ataml-tcn-att": 0}
+# It is no row of the papers' tables, and is used on single-label corpora only.
+SIGNATURES_SEARCH = Search(
+    "signatures",
+    ("rate", "epsilon"),
+    tuple(product((1e-3, 3e-3, 0.01, 0.03), (1e-3, 1e-5))),
+    corpora=("ministack-single",),
+    shots=(1,),
+    episodes=300,
+)
+
+
+def _as_printed(method: str, names: tuple[str, ...], *values: tuple[Any, ...]) -> Search:
+    """Without our rescaling. These rows are tested on miniReuters at 1 shot only, and so are tuned there."""
+    return Search(method, names, values, corpora=("minireuters",), shots=(1,), fixed={"scale": 0})
+
+
+_INNER_LOOP = ("inner_rule", "rate", "inner_steps", "test_steps", "head_rate")
+PRINTED_SEARCHES = (
+    _as_printed(
+        "random-tcn-att",
+        ("tune_steps", "tune_rate", "tune_head_rate"),
+        *((45, 3e-3, 0.3), (45, 3e-3, 0.1), (90, 3e-3, 0.03), (90, 1e-3, 0.3), (45, 3e-3, 1)),
+    ),
+    _as_printed(
+        "taml-tcn",
+        _INNER_LOOP,
+        (None, 2e-3, 10, 30, 30),
+        (None, 2e-3, 5, 40, 30),
+        (None, 1e-3, 5, 40, 100),
+        ("normalised", 2e-3, 5, 15, 0.3),
+        ("normalised", 2e-3, 5, 15, 0.1),
+    ),
+    _as_printed(
+        "ataml-tcn-att",
+        (*_INNER_LOOP, "attention_rate"),
+        (None, 2e-3, 5, 15, 1000, 0.003),
+        (None, 2e-3, 5, 40, 300, 0.003),
+        (None, 1e-3, 5, 40, 1000, 0.01),
+        ("normalised", 2e-3, 5, 15, 0.3, 0.01),
+        ("normalised", 2e-3, 5, 15, 1, 0.03),
+    ),
+)
+
+# The place of each one's winner. They are written out, so that runs can be planned without records.
+PRINTED_WINNERS = {"random-tcn-att": 0, "taml-tcn": 0, "ataml-tcn-att": 3}
 AS_PRINTED = {
-    search.method: {"scale": 0} | choices(search)[_WINNERS[search.method]] for search in PRINTED_SEARCHES
+    search.method: {**search.fixed, **search.trials[PRINTED_WINNERS[search.method]]}
+    for search in PRINTED_SEARCHES
 }
+
+
+def step_study() -> dict[str, list[Spec]]:
+    """ATAML at 10-way 5-shot on meta-validation: as it is, and with an inner step that grows with N.
+
+    The meta-learners were to take up the larger step if its mean came out more than a point higher.
+    """
+    at_five_shots = replace(ATAML_SEARCH, shots=(5,))
+    usual, larger = (at_five_shots.specs(trial, n_way=10) for trial in ({}, {"per_label_step": True}))
+    return {corpus: list(pair) for corpus, *pair in zip(CORPORA, usual, larger, strict=True)}
+
+
+def search_specs() -> list[Spec]:
+    searches = (*SEARCHES, SIGNATURES_SEARCH, *PRINTED_SEARCHES)
+    trials = [spec for search in searches for trial in search.trials for spec in search.specs(trial)]
+    return trials + [spec for specs in step_study().values() for spec in specs]

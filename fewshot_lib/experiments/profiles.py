@@ -17,7 +17,7 @@ PROFILES = {
     ),
     "full": Profile(
         "the ATAML paper's protocol; reads the recorded runs and trains what is missing",
-        {"fast": 600, "slow": 200, "slowest": 100},
+        {"fast": 600, "slow": 60, "slowest": 30},
         published=True,
     ),
 }

@@ -63,7 +63,7 @@ class Spec(BaseModel, frozen=True):
     @property
     def track(self) -> Track:
         """What the method may see, with this run's settings."""
-        return type(self.row.settings)(**self.settings).track
+        return type(self.row.settings).from_stored(self.settings).track
 
     def with_present_code(self) -> "Spec":
         """This run, with a user's method as it is now. In a notebook it may have been edited since."""
@@ -76,7 +76,7 @@ class Spec(BaseModel, frozen=True):
 
     def build(self) -> Method:
         """The method, with this run's settings."""
-        return type(self.row.method)(**self.settings)
+        return type(self.row.method).from_stored(self.settings)
 
     def load_corpus(self) -> Corpus:
         return load_table_corpus(self.table) if self.table else load_corpus(self.corpus, self.rcv1)
@@ -185,10 +185,7 @@ def _settings(row: Row, options: Options, changes: Mapping[str, Any]) -> dict[st
     for name in changes:
         if name in settings.unread_settings() and getattr(settings, name) != values[name]:
             raise UserError(f"setting {name} has no effect on this run of {row.label}; leave it out")
-    values = settings.model_dump()
-    # Leaving these out lets a setting that is added later, with None for the old behaviour, keep old records.
-    optional = {name for name, field in kind.model_fields.items() if field.default is None}
-    return {name: value for name, value in values.items() if not (name in optional and value is None)}
+    return settings.model_dump(exclude_none=True)
 
 
 @cache

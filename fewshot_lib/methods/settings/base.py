@@ -1,7 +1,8 @@
 """What the settings of all methods have in common, and the ranges that they are held to."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,6 +14,8 @@ Steps = Annotated[int, Field(ge=1, le=1_000_000)]
 Positive = Annotated[float, Field(gt=0, le=1e30)]  # Much more would overflow a float32.
 NonNegative = Annotated[float, Field(ge=0, le=1e30)]
 DropoutRate = Annotated[float, Field(ge=0, lt=1)]
+
+WORDS = 256  # How much of a text the papers' methods and their baselines read.
 
 Track = Literal["examples", "names", "joint"]
 TRACKS: dict[Track, str] = {  # What a method may see. Each track adds to the one before it.
@@ -47,7 +50,7 @@ class Traits:
 class Settings(BaseModel):
     """Each field is a setting of a method, at its value in the `full` profile.
 
-    A setting that is None is left out of a record's key. So a setting added later, with None for the old
+    A setting that is None is left out of a record. So a setting added later, with None for the old
     behaviour, keeps the old records.
     """
 
@@ -57,6 +60,13 @@ class Settings(BaseModel):
     revision: ClassVar[int] = 1  # Raise it when the same settings come to give other scores.
     traits: ClassVar[Traits] = Traits()
     track: ClassVar[Track] = "examples"  # Where it depends on a setting, a subclass makes it a property.
+
+    @classmethod
+    def from_stored(cls, values: Mapping[str, Any]) -> Self:
+        """From the settings in a record. One that it lacks is None where it may be, whatever the default."""
+        fields = cls.model_fields.items()
+        absent = {name: None for name, about in fields if type(None) in get_args(about.annotation)}
+        return cls(**absent | dict(values))
 
     def unread_settings(self) -> set[str]:
         """The settings that have no effect, given the others. A change to one of them is refused."""

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from fewshot_lib.methods.settings.base import (
+    WORDS,
     Count,
     DropoutRate,
     LargeCount,
@@ -20,7 +21,7 @@ from fewshot_lib.methods.settings.papers import (
     AtamlSettings,
     MamlSettings,
     NetworkSettings,
-    TrainingSettings,
+    WindowedTrainingSettings,
 )
 
 
@@ -31,7 +32,7 @@ class ConstantSettings(Settings):
 
 class MeanVectorsSettings(Settings):
     vectors: str = "spacy"
-    max_tokens: LargeCount | None = None  # None is all of a text's words.
+    max_tokens: LargeCount | None = WORDS  # None is all of a text's words.
 
     implementation = "fewshot_lib.methods.reference:MeanVectors"
     traits = Traits(amplifies_rounding=False, trains_on=("corpus",))
@@ -56,11 +57,10 @@ class RandomSettings(FineTuningSettings):
     )
 
 
-class TransferSettings(FineTuningSettings, TrainingSettings):
+class TransferSettings(FineTuningSettings, WindowedTrainingSettings):
     """Ordinary training on meta-train, before the fine-tuning."""
 
-    check_every: Steps = 50
-    patience: Steps = 4
+    patience: Steps = 7  # It never stops early: its score can dip far below that of step 0, and recover late.
     validation_episodes: LargeCount = 20
 
     traits = Traits(
@@ -68,7 +68,7 @@ class TransferSettings(FineTuningSettings, TrainingSettings):
         quick_seconds=80,
         test_settings=("frozen_encoder",),
         budgets={
-            "quick": {"steps": 300, "validation_episodes": 10},
+            "quick": {"steps": 160, "validation_episodes": 5},
             "smoke": {"steps": 4, "check_every": 2, "validation_episodes": 2, "tune_steps": 5}
             | SMOKE_NETWORK,
         },
@@ -118,7 +118,7 @@ class UlmfitSettings(Settings):
     dropout: DropoutRate = 0.1
     pretrain_steps: Steps = 8000
     pretrain_rate: Positive = 0.01
-    max_tokens: LargeCount = 64
+    max_tokens: LargeCount = WORDS
     tune_steps: LargeCount = 15
     tune_rate: Positive = 0.02
     classifier_steps: LargeCount = 4  # For each of the three stages of unfreezing.
@@ -146,7 +146,7 @@ class ShallowSettings(Settings):
     neighbours: Count = 1
     # If true, a label's rarity counts against it, as scikit-learn has it by default.
     priors: bool | None = None
-    max_tokens: LargeCount | None = None  # Of an episode's texts. None is all their words.
+    max_tokens: LargeCount | None = WORDS  # Of an episode's texts. None is all their words.
 
     traits = Traits(
         trains_on=("corpus",),

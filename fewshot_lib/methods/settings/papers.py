@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from fewshot_lib.methods.settings.base import (
+    WORDS,
     Count,
     DropoutRate,
     LargeCount,
@@ -34,6 +35,15 @@ class TrainingSettings(Settings):
     train_tokens: LargeCount | None = None  # If given, training reads random windows of so many words.
 
 
+class WindowedTrainingSettings(TrainingSettings):
+    """The schedule that the papers' networks share. Short windows make a step cheap, and vary its texts."""
+
+    steps: Steps = 640
+    doubling: bool | None = True
+    patience: Steps = 4
+    train_tokens: LargeCount | None = 48
+
+
 class NetworkSettings(Settings):
     """The attentive network, which is the same in every row unless the row's name says otherwise."""
 
@@ -41,10 +51,10 @@ class NetworkSettings(Settings):
     attentive: bool = True
     vectors: str = "spacy"
     hidden: int = Field(default=128, ge=2, le=2048)  # The LSTM needs a unit for each direction.
-    max_tokens: LargeCount = 64
+    max_tokens: LargeCount = WORDS
     dropout: DropoutRate = 0.5
     scale: NonNegative = 3.0  # The length of c; 0 is equation 2 as printed.
-    arithmetic: Arithmetic | None = None  # Of a TCN. None is float32, with every gradient from autograd.
+    arithmetic: Arithmetic | None = "bfloat16"  # Of a TCN. None is float32, with autograd's gradients.
 
     def unread_settings(self) -> set[str]:
         unread = set()
@@ -55,15 +65,15 @@ class NetworkSettings(Settings):
         return unread
 
 
-class MetaSettings(NetworkSettings, TrainingSettings):
+class MetaSettings(NetworkSettings, WindowedTrainingSettings):
     """The inner loop, and the tasks of a meta-step."""
 
     inner_steps: Count = 5
     test_steps: Count = 40  # Outside meta-training no graph is kept, and more steps are cheap.
     inner_rule: Literal["normalised", "adam"] | None = None
-    attention_rate: Positive = 0.1  # The inner rates β_T, at the start of training.
+    attention_rate: Positive = 0.03  # The inner rates β_T, at the start of training.
     head_rate: Positive = 2.0
-    bias_rate: Positive = 0.6
+    bias_rate: Positive = 0.2
     per_label_step: bool | None = None  # If true, `head_rate` is for 5 labels, and grows in step with N.
     rates_rate: Positive = 0.02  # How fast Adam moves their logarithms.
     tasks: Count = 16  # S of Algorithm 1.
@@ -73,13 +83,12 @@ class MetaSettings(NetworkSettings, TrainingSettings):
 
 class AtamlSettings(MetaSettings):
     meta_learn_attention: bool = True  # Section 4.5.3 turns this off.
-    rate: Positive = 5e-4
 
     implementation = "fewshot_lib.methods.ataml:Ataml"
     traits = Traits(
         quick_seconds=60,
         budgets={
-            "quick": {"steps": 400},
+            "quick": {"steps": 320},
             "smoke": SMOKE_NETWORK | {"steps": 10, "check_every": 5, "tasks": 4, "validation_episodes": 5},
         },
     )
@@ -88,31 +97,30 @@ class AtamlSettings(MetaSettings):
 class MamlSettings(MetaSettings):
     encoder_rate: Positive = 0.03
     tasks: Count = 4
-    check_every: Steps = 100  # A check costs as much as 20 steps.
-    patience: Steps = 2
-    validation_episodes: LargeCount = 40
+    rate: Positive = 2e-3
+    steps: Steps = 320  # A step takes three times as long as one of ATAML.
+    validation_episodes: LargeCount = 20
 
     implementation = "fewshot_lib.methods.maml:Maml"
     traits = Traits(
         adaptation="slow",
         quick_seconds=200,
         budgets={
-            "quick": {"steps": 250, "validation_episodes": 20},
+            "quick": {"steps": 160, "validation_episodes": 10},
             "smoke": SMOKE_NETWORK | {"steps": 4, "check_every": 2, "tasks": 2, "validation_episodes": 2},
         },
     )
 
 
-class ProtoNetSettings(TrainingSettings):
+class ProtoNetSettings(WindowedTrainingSettings):
     vectors: str = "word2vec-sample"
     word2vec_epochs: LargeCount | None = None  # If given, the vectors are trained on the corpus instead.
     hidden: Width = 256
-    max_tokens: LargeCount = 64
-    arithmetic: Arithmetic | None = None  # Of the convolution. None is float32.
+    max_tokens: LargeCount = WORDS
+    arithmetic: Arithmetic | None = "bfloat16"  # Of the convolution. None is float32.
     queries: Count = 10  # For each label of an episode.
     rate: Positive = 3e-3
-    steps: Steps = 2000
-    check_every: Steps = 50
+    steps: Steps = 1280
 
     implementation = "fewshot_lib.methods.protonet:ProtoNet"
     traits = Traits(
@@ -120,7 +128,7 @@ class ProtoNetSettings(TrainingSettings):
         fixed_n_way=True,
         quick_seconds=25,
         budgets={
-            "quick": {"steps": 600},
+            "quick": {"steps": 640},
             "smoke": {"hidden": 16, "steps": 10, "check_every": 5, "validation_episodes": 5},
         },
     )

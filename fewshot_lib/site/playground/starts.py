@@ -37,4 +37,4 @@ def read_start(start: str, vectors: str, path: Path) -> Learner:
         settings, names = json.loads(file.metadata()["about"])["settings"], file.keys()
         own = [name for name in names if name.startswith(f"{start}/")]
         tensors = {name.partition("/")[2]: file.get_tensor(name) for name in own}
-    return Ataml(**settings | {"vectors": vectors}).load(Checkpoint(tensors), Context())
+    return Ataml.from_stored(settings | {"vectors": vectors}).load(Checkpoint(tensors), Context())
