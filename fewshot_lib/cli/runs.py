@@ -56,7 +56,10 @@ def _spec_of(arguments: argparse.Namespace, options: "Options") -> "Spec":
 
     parameters = [pair for pair in arguments.parameters if pair[0] in SHARED_SETTINGS]
     read_pairs([*parameters, *arguments.settings])  # `-p scale` and `--set scale` are one setting.
-    settings, columns = read_pairs(arguments.settings), (arguments.text_column, arguments.label_column)
+    settings = {
+        name: None if text == "None" else text for name, text in read_pairs(arguments.settings).items()
+    }
+    columns = arguments.text_column, arguments.label_column
     spec = make_spec(arguments.method, arguments.corpus, options, settings=settings, columns=columns)
     refuse_unread(options, [spec])
     refuse_unread_columns(columns, spec)

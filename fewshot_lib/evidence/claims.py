@@ -56,8 +56,8 @@ class Comparison:
 
     @property
     def claimed_range(self) -> tuple[float, float]:
-        """Where the difference lies if the claim is true, in points."""
-        return (-self.margin, self.margin) if self.alike else (self.margin, 100)
+        """Where the difference lies if the claim holds, in points."""
+        return (-self.margin, self.margin) if self.alike else (self.margin or MATERIAL, 100)
 
     @property
     def paper(self) -> float | None:

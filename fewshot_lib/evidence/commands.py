@@ -53,7 +53,8 @@ def _usual(spec: Spec) -> Spec:
 def changed_settings(spec: Spec) -> dict[str, Any]:
     """The settings of a run that differ from those that its profile gives the method."""
     usual = _usual(spec).settings
-    return {name: value for name, value in spec.settings.items() if usual.get(name) != value}
+    own = dict.fromkeys(usual) | spec.settings  # A setting that is None is left out of a spec.
+    return {name: value for name, value in own.items() if usual.get(name) != value}
 
 
 def run_command(spec: Spec) -> str:

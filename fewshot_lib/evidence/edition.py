@@ -9,10 +9,11 @@ from fewshot_lib.evidence.claims import COMPARISONS
 from fewshot_lib.evidence.entries import all_specs
 from fewshot_lib.evidence.needs import NEEDS
 from fewshot_lib.evidence.replicates import HEADLINE, SHOTS, replicate_specs
+from fewshot_lib.evidence.rescaling import printed_specs
 from fewshot_lib.evidence.starts import start_specs
 from fewshot_lib.evidence.targets import design_pairs, specs_of, target_pairs
 from fewshot_lib.evidence.thresholds import threshold_specs
-from fewshot_lib.evidence.tuning import AS_PRINTED, search_specs
+from fewshot_lib.evidence.tuning import search_specs
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import (
     find_record,
@@ -30,7 +31,7 @@ PARTS: dict[str, Callable[[], list[Spec]]] = {
     "verdicts": lambda: [
         *(spec for comparison in COMPARISONS for side in comparison.specs() for spec in side),
         *(spec for method in HEADLINE for k in SHOTS for spec in replicate_specs(method, k_shot=k)),
-        *(spec for method, own in AS_PRINTED.items() for spec in replicate_specs(method, settings=own)),
+        *printed_specs(),
         *threshold_specs().values(),
     ],
     "chapters": lambda: [spec for needs in NEEDS.values() for spec in needs(Options(profile="full"))],

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from scipy.stats import false_discovery_control
@@ -16,7 +16,7 @@ from fewshot_lib.evidence.claims import (
     comparisons_of,
 )
 from fewshot_lib.evidence.published import measured
-from fewshot_lib.evidence.replicates import REPLICATES
+from fewshot_lib.evidence.replicates import REPLICATES, SHOTS
 from fewshot_lib.experiments.statistics import Estimate, differences, estimate, p_value
 
 type Outcome = Literal["holds", "in part", "no material difference", "undecided", "contradicted"]
@@ -68,6 +68,12 @@ class Verdict:
         return self.claim.comparisons[0].k_shot
 
     @property
+    def all_evidence(self) -> list[Evidence]:
+        """The paper's comparisons, and then those that are only made like with like."""
+        alike = self.like_with_like.evidence if self.like_with_like else []
+        return [*self.evidence, *(each for each in alike if each not in self.evidence)]
+
+    @property
     def outcome(self) -> Outcome:
         found = {each.outcome for each in self.evidence}
         if "contradicted" in found and (self.claim.always or "holds" not in found):
@@ -106,7 +112,9 @@ def episode_differences(comparison: Comparison) -> list[list[float]]:
 
 def count_reversals() -> tuple[int, int]:
     """How many pairs of methods swap places clearly between two replicates, and how many pairs there are."""
-    pairs = {(each.first, each.second) for each in COMPARISONS if each.replicates == REPLICATES and each.table}
+    pairs = {
+        (each.first, each.second) for each in COMPARISONS if each.replicates == REPLICATES and each.table
+    }
     reversals = 0
     for first, second in pairs:
         gaps = [estimate(each) for each in episode_differences(Comparison(first, second, None))]
@@ -127,9 +135,6 @@ def verdicts(k_shot: int = 1) -> list[Verdict]:
     return [verdict for verdict in judged if verdict.k_shot == k_shot]
 
 
-def by_outcome(found: Sequence[Verdict]) -> dict[Outcome, list[str]]:
-    """What the claims say, grouped by their outcome. An outcome that no claim has is left out."""
-    groups: dict[Outcome, list[str]] = {outcome: [] for outcome in get_args(Outcome.__value__)}
-    for verdict in found:
-        groups[verdict.outcome].append(verdict.claim.says)
-    return {outcome: claims for outcome, claims in groups.items() if claims}
+def at_both_shots() -> list[tuple[Verdict, ...]]:
+    """For each claim, its verdict at each number of shots."""
+    return list(zip(*map(verdicts, SHOTS), strict=True))

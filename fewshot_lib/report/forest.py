@@ -9,14 +9,30 @@ from matplotlib.axes import Axes
 from fewshot_lib.evidence.claims import Comparison
 from fewshot_lib.evidence.commands import records_command
 from fewshot_lib.evidence.paper import five_way_figure
-from fewshot_lib.evidence.replicates import levels
+from fewshot_lib.evidence.replicates import SHOTS, levels
 from fewshot_lib.evidence.verdicts import Verdict, episode_differences
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import Estimate, estimate
-from fewshot_lib.report.style import BLUE, GREY, INK, RED, colour, interval_key, mark_paper, paper_key, show
+from fewshot_lib.report.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    RED,
+    colour,
+    interval_key,
+    mark_paper,
+    paper_key,
+    show,
+)
 
 _AFRESH = records_command("verdicts")
-_LOOKS = {"holds": (BLUE, "o"), "contradicted": (RED, "s"), "undecided": (GREY, "D")}
+_LOOKS = {
+    "holds": (BLUE, "o"),
+    "no material difference": (GREEN, "^"),
+    "undecided": (GREY, "D"),
+    "contradicted": (RED, "s"),
+}
 
 
 def _interval(ax: Axes, row: float, value: Estimate, color: str, marker: str = "o") -> None:
@@ -24,16 +40,19 @@ def _interval(ax: Axes, row: float, value: Estimate, color: str, marker: str = "
 
 
 def plot_levels(methods: Sequence[str]) -> HTML:
-    """Each method's score over the five replicates, beside the paper's."""
-    figure, ax = plt.subplots(figsize=(7.5, 1 + 0.22 * len(methods)))
-    for row, method in enumerate(methods):
-        _interval(ax, row, estimate(levels(method)), colour(method))
-        mark_paper(ax, row, five_way_figure(method))
-    ax.set_yticks(range(len(methods)), [METHODS[method].label for method in methods])
-    ax.set(xlabel="micro-F1 on miniReuters, at 5-way 1-shot", ylim=(len(methods) - 0.5, -0.5))
-    ax.grid()
-    key = [interval_key("ours: five splits,\nwith a 95% interval"), paper_key()]
-    figure.legend(handles=key, loc="outside right upper")
+    """Each method's score over the five replicates, beside the paper's, at each number of shots."""
+    figure, axes = plt.subplots(1, len(SHOTS), figsize=(7.5, 1.4 + 0.22 * len(methods)), sharey=True)
+    for ax, k_shot in zip(axes, SHOTS, strict=True):
+        for row, method in enumerate(methods):
+            _interval(ax, row, estimate(levels(method, k_shot=k_shot)), colour(method))
+            mark_paper(ax, row, five_way_figure(method, k_shot))
+        ax.set_yticks(range(len(methods)), [METHODS[method].label for method in methods])
+        ax.set(
+            title=f"5-way {k_shot}-shot", xlabel="micro-F1 on miniReuters", ylim=(len(methods) - 0.5, -0.5)
+        )
+        ax.grid()
+    key = [interval_key("ours: five splits, with a 95% interval"), paper_key()]
+    figure.legend(handles=key, loc="outside lower center", ncols=2)
     return show(
         figure, "Each method's micro-F1 over five splits, beside the figure that the paper prints.", _AFRESH
     )
@@ -41,17 +60,17 @@ def plot_levels(methods: Sequence[str]) -> HTML:
 
 def plot_forest(verdicts: Sequence[Verdict]) -> HTML:
     """A heading for each claim, and a row for each comparison. Shading is where the claim is true."""
-    count = sum(1 + len(verdict.evidence) for verdict in verdicts)
+    count = sum(1 + len(verdict.all_evidence) for verdict in verdicts)
     figure, ax = plt.subplots(figsize=(7.5, 0.9 + 0.215 * count))
     ticks: dict[int, str] = {}
     row = 0
     for verdict in verdicts:
-        heading = f"{verdict.claim.says}: {verdict.outcome}"
+        heading = verdict.claim.says
         place = ("figure fraction", "data")
         ax.annotate(
             heading, (0.005, row), xycoords=place, va="center", weight="bold", size=9, in_layout=False
         )
-        for each in verdict.evidence:
+        for each in verdict.all_evidence:
             row += 1
             comparison = each.comparison
             ticks[row] = comparison.label
@@ -67,7 +86,7 @@ def plot_forest(verdicts: Sequence[Verdict]) -> HTML:
     ax.spines[["left", "top"]].set_visible(False)
     ax.grid(axis="x")
     key = [*(interval_key(outcome, *look) for outcome, look in _LOOKS.items()), paper_key()]
-    figure.legend(handles=key, loc="outside lower center", ncols=4)
+    figure.legend(handles=key, loc="outside lower center", ncols=5)
     return show(
         figure, "Forest plot of our differences beside the paper's. The next table has its figures.", _AFRESH
     )

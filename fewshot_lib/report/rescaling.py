@@ -1,16 +1,15 @@
 """The paper's equations as printed, beside our rescaled ones, from the published replicates."""
 
-from collections.abc import Sequence
-
 from IPython.display import HTML
 
+from fewshot_lib.evidence.claims import Comparison
 from fewshot_lib.evidence.commands import records_command
 from fewshot_lib.evidence.paper import five_way_figure
 from fewshot_lib.evidence.replicates import levels
+from fewshot_lib.evidence.rescaling import gain, replicated_gap
 from fewshot_lib.evidence.tuning import AS_PRINTED
-from fewshot_lib.evidence.verdicts import Verdict
 from fewshot_lib.experiments.registry import METHODS
-from fewshot_lib.experiments.statistics import estimate, paired
+from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.report.formats import grid_as_html
 
 _AFRESH = records_command("verdicts")
@@ -24,7 +23,7 @@ def show_printed_levels() -> HTML:
             ("micro-F1", "the paper"): f"{five_way_figure(method):.1f}",
             ("micro-F1", "not rescaled"): str(estimate(printed)),
             ("micro-F1", "rescaled"): str(estimate(rescaled)),
-            ("paired", "gain"): paired(rescaled, printed).signed(),
+            ("paired", "gain"): gain(method).signed(),
         }
     notes = "In percent, with 95% intervals over five replicates. The rescaled and the unrescaled runs "
     notes += "each have the settings of their own search. Rescaled TAML has ATAML's."
@@ -33,19 +32,14 @@ def show_printed_levels() -> HTML:
     )
 
 
-def show_printed_evidence(found: Sequence[Verdict]) -> HTML:
+def show_printed_gaps(*comparisons: Comparison) -> HTML:
     rows = {
-        f"{ours.comparison.label} {ours.comparison.condition}": {
-            ("the paper", "gap"): ours.comparison.paper_text,
-            ("not rescaled", "gap"): printed.gap.signed(),
-            ("not rescaled", "outcome"): printed.outcome,
-            ("rescaled", "gap"): ours.gap.signed(),
-            ("rescaled", "outcome"): ours.outcome,
+        each.label: {
+            ("gap", "the paper"): each.paper_text,
+            ("gap", "not rescaled"): replicated_gap(each.first, each.second, rescaled=False).signed(),
+            ("gap", "rescaled"): replicated_gap(each.first, each.second).signed(),
         }
-        for verdict in found
-        for ours in verdict.evidence
-        if (printed := ours.as_printed)
+        for each in comparisons
     }
-    notes = "Points, with uncorrected 95% intervals over five replicates. The outcomes that are not rescaled "
-    notes += "are corrected as the verdicts are, with these rows in place of their rescaled twins."
+    notes = "In points, with 95% intervals over five replicates. These gaps have no part in the verdicts."
     return HTML(grid_as_html("The comparisons that we made both ways", rows, notes, _AFRESH))

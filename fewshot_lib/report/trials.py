@@ -7,10 +7,10 @@ from IPython.display import HTML
 from matplotlib.lines import Line2D
 
 from fewshot_lib.evidence.commands import records_command
-from fewshot_lib.evidence.published import published
-from fewshot_lib.evidence.tuning import Search, best_trial, choices, trial_scores, trials
+from fewshot_lib.evidence.tuning import Search, step_study
 from fewshot_lib.report.formats import grid_as_html
 from fewshot_lib.report.grid import Column, Entry
+from fewshot_lib.report.starts import score_entry
 from fewshot_lib.report.style import GREY, INK, colour, show
 
 _AFRESH = records_command("tuning")
@@ -26,18 +26,18 @@ def plot_trials(searches: Sequence[Search]) -> HTML:
         "linestyle": "none",
     }
     for row, search in enumerate(searches):
-        best = best_trial(search)
-        for place, score in enumerate(trial_scores(search)):
-            if score:
-                ax.plot(score.mean, row, "o", color=colour(search.method), markersize=4, alpha=0.8)
-                if place == best:
-                    ax.plot(score.mean, row, **ring)
+        scores = search.scores()
+        means = scores.mean(axis=1)
+        for mean in means[scores.all(axis=1)]:
+            ax.plot(mean, row, "o", color=colour(search.method), markersize=4, alpha=0.8)
+        ax.plot(means[search.winner()], row, **ring)
     ax.set_yticks(range(len(searches)), [search.label for search in searches])
-    ax.set(xlabel="micro-F1 or accuracy on meta-validation", ylim=(len(searches) - 0.5, -0.5))
+    ax.set(xlabel="mean score on meta-validation", ylim=(len(searches) - 0.5, -0.5))
     ax.grid()
     dot = Line2D([], [], color=GREY, marker="o", markersize=4, linestyle="none", label="a trial")
-    key = [dot, Line2D([], [], label="the one that we use", **ring)]
-    figure.legend(handles=key, loc="outside lower center", ncols=2)
+    figure.legend(
+        handles=[dot, Line2D([], [], label="the winner", **ring)], loc="outside lower center", ncols=2
+    )
     return show(
         figure, "The score of every trial, for each family of methods. The tables below list them.", _AFRESH
     )
@@ -49,15 +49,28 @@ def _setting(value: float | str | None) -> str:
 
 
 def show_trials(search: Search) -> HTML:
-    specs = trials(search)
-    remarks = {best_trial(search): ", chosen", search.passed_over: ", passed over"}
-    rows = {}
-    for place, (choice, score) in enumerate(zip(choices(search), trial_scores(search), strict=True)):
-        row: dict[Column, str | Entry] = {
-            ("setting", name): _setting(value) for name, value in choice.items()
+    scores, winner, rows = search.scores(), search.winner(), {}
+    for place, trial in enumerate(search.trials):
+        row: dict[Column, Entry] = {
+            (spec.corpus, f"{spec.k_shot}-shot"): score_entry(spec) for spec in search.specs(trial)
         }
-        row["meta-validation", "score"] = Entry(str(score or "diverged"), record=published(specs[place]))
-        rows[f"{place + 1}{remarks.get(place, '')}"] = row
-    notes = f"In percent, with the 95% interval over {specs[0].episodes} episodes of {search.corpus}."
+        mean = f"{scores[place].mean():.1f}" if scores[place].all() else "lost"
+        label = ", ".join(f"{name} {_setting(value)}" for name, value in trial.items())
+        rows[label] = row | {("all", "mean"): Entry(mean, bold=place == winner)}
+    episodes = search.specs({})[0].episodes
+    notes = (
+        f"On meta-validation at 5-way, with 95% intervals over {episodes} episodes. Bold marks the winner."
+    )
     table = grid_as_html(f"Trials of {search.label}", rows, notes, _AFRESH)
     return HTML(f'<details class="trials"><summary>{search.label}</summary>{table}</details>')
+
+
+def show_step_study() -> HTML:
+    rows = {
+        label: {
+            ("meta-validation", corpus): score_entry(specs[place]) for corpus, specs in step_study().items()
+        }
+        for place, label in enumerate(("the same rate as at 5-way", "twice that"))
+    }
+    notes = "Micro-F1 on minireuters, and accuracy on ministack-single, with 95% intervals over episodes."
+    return HTML(grid_as_html("ATAML at 10-way 5-shot, by the head's inner rate", rows, notes, _AFRESH))

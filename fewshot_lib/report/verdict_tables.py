@@ -8,12 +8,11 @@ import numpy as np
 from IPython.display import HTML
 
 from fewshot_lib.evidence.commands import records_command
-from fewshot_lib.evidence.confounds import differs_in_adapting, differs_in_reading, network_words
 from fewshot_lib.evidence.paper import five_way_figure
 from fewshot_lib.evidence.published import first_metric, published
-from fewshot_lib.evidence.replicates import replicate_specs
+from fewshot_lib.evidence.replicates import SHOTS, replicate_specs
 from fewshot_lib.evidence.tables import listed
-from fewshot_lib.evidence.verdicts import Evidence, Outcome, Verdict, by_outcome, verdicts
+from fewshot_lib.evidence.verdicts import Evidence, Outcome, Verdict, at_both_shots
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.report.formats import grid_as_html
@@ -21,80 +20,82 @@ from fewshot_lib.report.grid import Column, Entry
 from fewshot_lib.report.repeat import place_for_commands
 
 _AFRESH = records_command("verdicts")
-_PHRASES = {  # For one comparison, and for several.
+_PHRASES: dict[Outcome, tuple[str, str]] = {  # For one thing, and for several.
     "holds": ("holds", "hold"),
-    "contradicted": ("is contradicted", "are contradicted"),
+    "in part": ("holds in part", "hold in part"),
+    "no material difference": ("shows no material difference", "show no material difference"),
     "undecided": ("is undecided", "are undecided"),
-    "not tested": ("was not tested", "were not tested"),
+    "contradicted": ("is contradicted", "are contradicted"),
 }
+_CAUTION = (
+    "A verdict is about our reconstruction. “Contradicted” does not mean that a paper's figures are wrong."
+)
 
 
-def _in_words(title: str, rows: Sequence[tuple[Outcome, str]], notes: str) -> HTML:
-    """Each row is an outcome, and HTML that says what has it."""
-    body = ""
-    for outcome, words in rows:
-        badge = f'<span class="outcome {outcome.replace(" ", "-")}">{outcome}</span>'
-        body += f'<tr><th scope="row">{badge}</th><td>{words}</td></tr>'
+def shots(k_shot: int) -> str:
+    return "1 shot" if k_shot == 1 else f"{k_shot} shots"
+
+
+def _tally(evidence: Sequence[Evidence]) -> str:
+    """Such as "2 hold and 1 is undecided"."""
+    counts = Counter(each.outcome for each in evidence)
+    return listed([f"{count} {_PHRASES[outcome][count > 1]}" for outcome, count in counts.items()])
+
+
+def remarks(verdicts: Sequence[Verdict]) -> list[str]:
+    """What a reader must know before trusting a claim's verdicts, a sentence at a time."""
+    said = []
+    for verdict in verdicts:
+        at = f"At {shots(verdict.k_shot)}"
+        if any(each.outcome != verdict.outcome for each in verdict.evidence):
+            said.append(f"{at}, of its {len(verdict.evidence)} comparisons, {_tally(verdict.evidence)}.")
+        if (alike := verdict.like_with_like) and alike.outcome != verdict.outcome:
+            as_in_paper, when_alike = _PHRASES[verdict.outcome][0], _PHRASES[alike.outcome][0]
+            said.append(
+                f"{at} it {as_in_paper} as the paper compared it, but like with like it {when_alike}."
+            )
+    if unlike := verdicts[0].claim.unlike:
+        said.append(f"We could not test it as published. {unlike}")
+    return said
+
+
+def _row(heading: str, verdicts: Sequence[Verdict], kind: str = "claim") -> str:
+    badges = (f'<span class="outcome {v.outcome.replace(" ", "-")}">{v.outcome}</span>' for v in verdicts)
+    cells = "".join(f"<td>{badge}</td>" for badge in badges)
+    return f'<tr class="{kind}"><th scope="row">{heading}</th>{cells}</tr>'
+
+
+def _rows(verdicts: Sequence[Verdict], with_remarks: bool) -> str:
+    """A claim as the paper compared it, then like with like, then the remarks on both."""
+    claim = verdicts[0].claim
+    rows = _row(escape(f"{claim.says} ({claim.where})" if with_remarks else claim.says), verdicts)
+    if alike := [each.like_with_like for each in verdicts if each.like_with_like]:
+        rows += _row("the same, like with like", alike, "alike")
+    if with_remarks and (said := " ".join(remarks(verdicts))):
+        rows += f'<tr><td colspan="{1 + len(SHOTS)}" class="remarks">{escape(said)}</td></tr>'
+    return rows
+
+
+def _table(title: str, body: str, notes: str) -> HTML:
+    head = "".join(f'<th scope="col">{name}</th>' for name in ("claim", *map(shots, SHOTS)))
     return HTML(
-        f'<div class="scores words"><p class="title">{escape(title)}</p><table>{body}</table>'
+        f'<div class="scores words"><p class="title">{escape(title)}</p>'
+        f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
         f'<p class="notes">{escape(notes)}</p>{place_for_commands("table", _AFRESH)}</div>'
     )
 
 
-def _tally(evidence: Sequence[Evidence | None]) -> str:
-    """Such as "2 hold and 1 is undecided", or with one comparison "it holds"."""
-    parts = []
-    for outcome, count in Counter(each.outcome if each else "not tested" for each in evidence).items():
-        singular, plural = _PHRASES[outcome]
-        subject = "it" if len(evidence) == 1 else count
-        parts.append(f"{subject} {singular if count == 1 else plural}")
-    return listed(parts)
-
-
-def _remarks(verdict: Verdict) -> list[str]:
-    """What a reader must know before trusting a verdict, a sentence at a time."""
-    claim, evidence = verdict.claim, verdict.evidence
-    remarks = []
-    if any(each.outcome != verdict.outcome for each in evidence):
-        remarks.append(f"Of its {len(evidence)} comparisons, {_tally(evidence)}.")
-    if verdict.depends_on_rescaling:
-        remarks.append(f"Without our rescaling, {_tally([each.as_printed for each in evidence])}.")
-    if differs_in_reading(claim):
-        remarks.append(
-            f"Our ATAML reads {network_words()} words of a story, and these rivals read all of it."
-        )
-    if differs_in_adapting(claim):
-        remarks.append(
-            "The rows also differ in how they adapt. A network that is not meta-trained is fine-tuned in all "
-            "its weights, with Adam. A meta-learner takes its own inner steps, which in ATAML and TAML move "
-            "few weights."
-        )
-    if claim.unlike:
-        remarks.append(f"We could not test it as published. {claim.unlike}")
-    return remarks
-
-
 def show_summary() -> HTML:
-    rows = [(outcome, escape(". ".join(claims) + ".")) for outcome, claims in by_outcome(verdicts()).items()]
-    notes = "A verdict is about our reconstruction. “Contradicted” does not mean that a paper's figures "
-    notes += "are wrong."
-    return _in_words("The papers' claims, at 5-way 1-shot", rows, notes)
+    body = "".join(_rows(verdicts, with_remarks=False) for verdicts in at_both_shots())
+    notes = f"“Like with like” compares rows that differ only in what the claim is about. {_CAUTION}"
+    return _table("The papers' claims, on tasks with five labels", body, notes)
 
 
 def show_verdicts(*chapters: str) -> HTML:
     """The verdicts on the claims of some chapters, or of all."""
-    rows = []
-    for verdict in verdicts():
-        if chapters and verdict.claim.chapter not in chapters:
-            continue
-        words = escape(f"{verdict.claim.says} ({verdict.claim.where})")
-        if remarks := _remarks(verdict):
-            words += f'<small class="remarks">{escape(" ".join(remarks))}</small>'
-        rows.append((verdict.outcome, words))
-    notes = "A verdict is about our reconstruction. "
-    notes += f"Our networks read only the first {network_words()} words of a text, "
-    notes += "and the attentive ones rescale the document vector."
-    return _in_words("Verdicts at 5-way 1-shot, from the published records", rows, notes)
+    shown = [each for each in at_both_shots() if not chapters or each[0].claim.chapter in chapters]
+    body = "".join(_rows(verdicts, with_remarks=True) for verdicts in shown)
+    return _table("Verdicts at 5-way, from the published records", body, _CAUTION)
 
 
 def show_evidence(found: Sequence[Verdict]) -> HTML:
@@ -107,12 +108,12 @@ def show_evidence(found: Sequence[Verdict]) -> HTML:
             ("test", "outcome"): each.outcome,
         }
         for verdict in found
-        for each in verdict.evidence
+        for each in verdict.all_evidence
     }
     notes = "Gaps are in points, with 95% intervals. d is the gap in standard deviations. "
-    notes += "p tests the gap against the row's margin. It is corrected for the number of comparisons, and "
-    notes += "the intervals are not. So an interval can exclude zero while its row is undecided."
-    return HTML(grid_as_html("Every comparison", rows, notes, _AFRESH))
+    notes += "p tests the gap against zero, or the row's own margin. It is corrected for the number of "
+    notes += "comparisons, and the intervals are not. So an interval can exclude zero in an undecided row."
+    return HTML(grid_as_html(f"Every comparison at {shots(found[0].k_shot)}", rows, notes, _AFRESH))
 
 
 def _replicates_row(method: str) -> dict[Column, str | Entry]:

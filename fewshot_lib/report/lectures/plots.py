@@ -33,13 +33,6 @@ def full_spec(
     return make_spec(method, corpus, Options(profile="full", n_way=n_way, k_shot=k_shot), study=study)
 
 
-def replicate_gaps(first: str, second: str, rescaled: bool = True) -> list[Estimate]:
-    """First minus second in each replicate. Without `rescaled`, with the paper's equations as printed."""
-    return [
-        estimate(gaps) for gaps in episode_differences(Comparison(first, second, None, printed=not rescaled))
-    ]
-
-
 def _records(methods: Sequence[str], corpus: str = "minireuters", study: str = "scores") -> list[Record]:
     return [published(full_spec(method, corpus, study=study)) for method in methods]
 
@@ -138,7 +131,7 @@ def replicates(methods: Sequence[str]) -> HTML:
 
 def luck(first: str, second: str) -> HTML:
     """The gap in each replicate, with its interval over episodes, and the interval over the replicates."""
-    gaps = replicate_gaps(first, second)
+    gaps = [estimate(each) for each in episode_differences(Comparison(first, second, None))]
     whole = estimate([gap.mean for gap in gaps])
     figure, ax = plt.subplots(figsize=WIDE)
     for row, gap in enumerate(gaps):

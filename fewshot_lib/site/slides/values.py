@@ -5,6 +5,7 @@ from typing import Any
 
 from fewshot_lib.data.corpora import load_manifest
 from fewshot_lib.errors import UserError
+from fewshot_lib.evidence import rescaling
 from fewshot_lib.evidence.paper import five_way_figure
 from fewshot_lib.evidence.published import measured, published
 from fewshot_lib.evidence.replicates import levels
@@ -13,7 +14,7 @@ from fewshot_lib.experiments.records import Record
 from fewshot_lib.experiments.statistics import Estimate, estimate, paired
 from fewshot_lib.report import diagrams
 from fewshot_lib.report.lectures import plots, simulations, sketches
-from fewshot_lib.report.lectures.plots import full_spec, replicate_gaps
+from fewshot_lib.report.lectures.plots import full_spec
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def replicated_score(method: str) -> Estimate:
 
 def replicated_gap(first: str, second: str, rescaled: bool = True) -> Gap:
     """Likewise. Without `rescaled`, both networks have the equations as the paper prints them."""
-    whole = estimate([each.mean for each in replicate_gaps(first, second, rescaled)])
+    whole = rescaling.replicated_gap(first, second, rescaled)
     return Gap(whole.mean, whole.ci95)
 
 

@@ -1,0 +1,29 @@
+"""The paper's equations as printed, without our rescaling: three rows on the five replicates, at 1 shot."""
+
+from fewshot_lib.evidence.published import measured
+from fewshot_lib.evidence.replicates import replicate_specs
+from fewshot_lib.evidence.tuning import AS_PRINTED
+from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.experiments.statistics import Estimate, estimate, paired
+
+
+def printed_specs() -> list[Spec]:
+    return [spec for method, own in AS_PRINTED.items() for spec in replicate_specs(method, settings=own)]
+
+
+def _episodes(method: str, rescaled: bool) -> list[list[float]]:
+    return measured(replicate_specs(method, settings=None if rescaled else AS_PRINTED[method]))
+
+
+def _over_replicates(first: list[list[float]], second: list[list[float]]) -> Estimate:
+    return estimate([paired(*pair).mean for pair in zip(first, second, strict=True)])
+
+
+def gain(method: str) -> Estimate:
+    """What a row scores with the rescaling and its settings, minus what it scores as printed."""
+    return _over_replicates(_episodes(method, rescaled=True), _episodes(method, rescaled=False))
+
+
+def replicated_gap(first: str, second: str, rescaled: bool = True) -> Estimate:
+    """First minus second, both with the rescaling or both without."""
+    return _over_replicates(_episodes(first, rescaled), _episodes(second, rescaled))
