@@ -54,7 +54,8 @@ def changed_settings(spec: Spec) -> dict[str, Any]:
     """The settings of a run that differ from those that its profile gives the method."""
     usual = _usual(spec).settings
     own = dict.fromkeys(usual) | spec.settings  # A setting that is None is left out of a spec.
-    return {name: value for name, value in own.items() if usual.get(name) != value}
+    unread = spec.row.settings.from_stored(spec.settings).unread_settings()
+    return {name: value for name, value in own.items() if usual.get(name) != value and name not in unread}
 
 
 def run_command(spec: Spec) -> str:

@@ -53,7 +53,7 @@ def on_first_split(method: str, episodes: int = EPISODES, **settings: Any) -> En
 
 ROWS: tuple[Entry, ...] = (
     Entry("tfidf-ridge"),
-    Entry("mean-vectors"),
+    Entry("mean-vectors", {"max_tokens": None}),  # Whole texts, as for the other row of word counts.
     Entry("signatures"),
     Entry("sentence-prototypes"),
     Entry("sentence-prototypes-names"),

@@ -9,6 +9,7 @@ from scipy.stats import false_discovery_control
 
 from fewshot_lib.evidence.claims import (
     AT_BOTH_SHOTS,
+    CLAIMS,
     COMPARISONS,
     MATERIAL,
     Claim,
@@ -16,7 +17,7 @@ from fewshot_lib.evidence.claims import (
     comparisons_of,
 )
 from fewshot_lib.evidence.published import measured
-from fewshot_lib.evidence.replicates import REPLICATES, SHOTS
+from fewshot_lib.evidence.replicates import REPLICATES
 from fewshot_lib.experiments.statistics import Estimate, differences, estimate, p_value
 
 type Outcome = Literal["holds", "in part", "no material difference", "undecided", "contradicted"]
@@ -129,12 +130,17 @@ def _independent_differences(comparison: Comparison) -> list[float]:
     return paired[0] if len(paired) == 1 else [float(np.mean(each)) for each in paired]
 
 
+def _all_verdicts() -> list[Verdict]:
+    """The correction counts the comparisons at both numbers of shots."""
+    return judge(AT_BOTH_SHOTS, {c: _independent_differences(c) for c in COMPARISONS})
+
+
 def verdicts(k_shot: int = 1) -> list[Verdict]:
-    """One for each claim. The correction counts the comparisons at both numbers of shots."""
-    judged = judge(AT_BOTH_SHOTS, {c: _independent_differences(c) for c in COMPARISONS})
-    return [verdict for verdict in judged if verdict.k_shot == k_shot]
+    """One for each claim whose replicates have been run with so many shots."""
+    return [verdict for verdict in _all_verdicts() if verdict.k_shot == k_shot]
 
 
-def at_both_shots() -> list[tuple[Verdict, ...]]:
-    """For each claim, its verdict at each number of shots."""
-    return list(zip(*map(verdicts, SHOTS), strict=True))
+def by_claim() -> dict[str, list[Verdict]]:
+    """What each claim says, and its verdict at each of its numbers of shots."""
+    found = _all_verdicts()
+    return {claim.says: [each for each in found if each.claim.says == claim.says] for claim in CLAIMS}

@@ -12,7 +12,7 @@ from fewshot_lib.evidence.paper import five_way_figure
 from fewshot_lib.evidence.published import first_metric, published
 from fewshot_lib.evidence.replicates import SHOTS, replicate_specs
 from fewshot_lib.evidence.tables import listed
-from fewshot_lib.evidence.verdicts import Evidence, Outcome, Verdict, at_both_shots
+from fewshot_lib.evidence.verdicts import Evidence, Outcome, Verdict, by_claim
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.report.formats import grid_as_html
@@ -62,6 +62,7 @@ def remarks(verdicts: Sequence[Verdict]) -> list[str]:
 def _row(heading: str, verdicts: Sequence[Verdict], kind: str = "claim") -> str:
     badges = (f'<span class="outcome {v.outcome.replace(" ", "-")}">{v.outcome}</span>' for v in verdicts)
     cells = "".join(f"<td>{badge}</td>" for badge in badges)
+    cells += '<td class="beside">not run</td>' * (len(SHOTS) - len(verdicts))
     return f'<tr class="{kind}"><th scope="row">{heading}</th>{cells}</tr>'
 
 
@@ -86,14 +87,14 @@ def _table(title: str, body: str, notes: str) -> HTML:
 
 
 def show_summary() -> HTML:
-    body = "".join(_rows(verdicts, with_remarks=False) for verdicts in at_both_shots())
+    body = "".join(_rows(verdicts, with_remarks=False) for verdicts in by_claim().values())
     notes = f"“Like with like” compares rows that differ only in what the claim is about. {_CAUTION}"
     return _table("The papers' claims, on tasks with five labels", body, notes)
 
 
 def show_verdicts(*chapters: str) -> HTML:
     """The verdicts on the claims of some chapters, or of all."""
-    shown = [each for each in at_both_shots() if not chapters or each[0].claim.chapter in chapters]
+    shown = [each for each in by_claim().values() if not chapters or each[0].claim.chapter in chapters]
     body = "".join(_rows(verdicts, with_remarks=True) for verdicts in shown)
     return _table("Verdicts at 5-way, from the published records", body, _CAUTION)
 

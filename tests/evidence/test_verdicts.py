@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from fewshot_lib.evidence.confounds import differs_in_adapting, differs_in_reading
 from scipy import stats
 
 from fewshot_lib.evidence.claims import CLAIMS, COMPARISONS, Claim, Comparison
-from fewshot_lib.evidence.confounds import differs_in_adapting, differs_in_reading
 from fewshot_lib.evidence.verdicts import judge
 from fewshot_lib.experiments.statistics import p_value
 from fewshot_lib.report.verdict_tables import show_verdicts

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from fewshot_lib.evidence.matched import shared_settings
 from toy import FILLERS, toy_corpus, toy_learner, toy_method
 
 from fewshot_lib.data.episodes import sample_episodes
-from fewshot_lib.evidence.matched import shared_settings
 from fewshot_lib.methods.scoring import evaluate
 
 PREAMBLE = " ".join(np.resize(FILLERS, 70))

@@ -8,6 +8,7 @@ from typing import Any
 
 from fewshot_lib.data.corpora import load_corpus
 from fewshot_lib.data.episodes import sample_episodes
+from fewshot_lib.evidence.first_edition import with_first_settings
 from fewshot_lib.experiments.checkpoints import context_of, train_once
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import published_dir
@@ -27,16 +28,6 @@ from fewshot_lib.storage import file_digest
 TESTS = list(product(("clinc150", "banking77", "ministack-single"), (1, 5)))  # A corpus, and K.
 EPISODES = 200
 _VALIDATION_EPISODES = 40  # For each of the tests.
-# The page reads few words, so that it answers at once, and computes in float32.
-_READING = {"max_tokens": 64, "train_tokens": None, "arithmetic": None}
-_SCHEDULE = {
-    "steps": 600,
-    "doubling": None,
-    "patience": 8,
-    "rate": 5e-4,
-    "attention_rate": 0.1,
-    "bias_rate": 0.6,
-}
 _ATTENTION_RATES = (0.001, 0.01, 0.1)
 # Where all the examples look alike, the loss has a curvature of up to scale² / 2 in the head, and 1 / 2 in
 # the bias. Steps overshoot once rate times curvature passes 2: here, at a head rate of 0.38.
@@ -44,8 +35,11 @@ _HEAD_RATES = (0.035, 0.1, 0.35)
 
 
 def training_spec() -> Spec:
-    """CLINC150's requests are as short as what a reader types, and their terms are open."""
-    return make_spec("ataml-tcn-att", "clinc150", Options(profile="full"), settings=_READING | _SCHEDULE)
+    """A published run. CLINC150's requests are as short as what a reader types, and their terms are open.
+
+    The first edition's settings suit the page, which reads few words and computes in float32.
+    """
+    return with_first_settings(make_spec("ataml-tcn-att", "clinc150", Options(profile="full")))
 
 
 def with_best_rates(method: Ataml, network: AttentiveNetwork) -> MetaLearner:
