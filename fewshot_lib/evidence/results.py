@@ -19,6 +19,7 @@ def results() -> pd.DataFrame:
     - `method`, `corpus`, `n_way`, `k_shot`, `seed` and `profile` are as in `fewshot run`.
     - `split` is "test", or "validation" for the runs that chose settings. Report only the first kind.
     - `changed` lists the settings that differ from the profile's, such as "scale=0". It is mostly empty.
+      "train_k_shot=1" marks a model that was trained at 1 shot and tested with more.
     - `metric` is "accuracy", "micro_f1" or "macro_f1".
     - `mean` and `ci95` are in percent: the mean over `episodes`, and the half-width of its 95% interval.
     - `record` is the run's file in `book/results/`, which has the score of each episode.
@@ -37,6 +38,8 @@ def _rows(record: Record, file_name: str) -> Iterator[dict[str, Any]]:
     run = spec.model_dump(include={"method", "corpus", "n_way", "k_shot", "seed", "profile", "episodes"})
     run["split"] = _SPLIT_OF_STUDY[spec.study]
     changed = changed_settings(spec)
+    if spec.train_k_shot != spec.k_shot:
+        changed["train_k_shot"] = spec.train_k_shot
     run["changed"] = " ".join(f"{name}={public_value(name, value)}" for name, value in changed.items())
     run["record"] = file_name
     for metric, values in record.result.items():

@@ -33,7 +33,7 @@ def test_a_row_has_the_mean_and_the_interval_of_its_record(scores):
 
 def test_changed_settings_tell_the_equations_as_printed_from_ours(scores):
     rows = scores.query("method == 'ataml-tcn-att' and corpus == 'minireuters-2' and metric == 'micro_f1'")
-    ours, as_printed = rows.changed
+    ours, as_printed = rows.query("k_shot == 1").changed
     assert ours == ""
     assert "scale=0" in as_printed
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from fewshot_lib.evidence.matched import shared_settings
 from toy import FILLERS, toy_corpus, toy_learner, toy_method
 
 from fewshot_lib.data.episodes import sample_episodes
+from fewshot_lib.evidence.reading import shares_cut
 from fewshot_lib.methods.scoring import evaluate
 
 PREAMBLE = " ".join(np.resize(FILLERS, 70))
@@ -28,9 +28,13 @@ def late_topics():
 def test_a_topic_that_starts_after_the_70th_word_is_learned_unless_only_64_are_read(vectors, name):
     corpus, accuracy = late_topics(), {}
     tasks = sample_episodes(corpus.test, 3, 2, 4)
-    reading = {key: value for key, value in shared_settings(name).items() if key.endswith("_tokens")}
-    for words in (reading["max_tokens"], 64):
-        learner = toy_learner(toy_method(name, vectors, **reading | {"max_tokens": words}), corpus)
-        accuracy[words] = np.mean([metrics["accuracy"] for metrics in evaluate(learner, tasks)])
+    for changes in ({}, {"max_tokens": 64}):
+        method = toy_method(name, vectors, **changes)
+        scored = evaluate(toy_learner(method, corpus), tasks)
+        accuracy[method.max_tokens] = np.mean([metrics["accuracy"] for metrics in scored])
     assert accuracy[256] > 80
     assert accuracy[64] == pytest.approx(100 / 3, abs=5)
+
+
+def test_the_shares_that_are_cut_by_hand():
+    assert shares_cut([2, 4, 6, 8], limit=4) == pytest.approx((2 / 4, (2 + 4) / 20))

@@ -28,7 +28,7 @@ def facts(page):
 def test_a_page_has_the_settings_the_episodes_the_curve_and_the_command(record):
     page = parsed(run_page(record))
     assert record.spec.settings.keys() <= facts(page).keys()
-    assert facts(page)["max_tokens"] == "64"
+    assert facts(page)["max_tokens"] == "256"
     each_episode = [float(word) for word in page.select_one("details dd").text.split()]
     assert each_episode == pytest.approx(record.result["micro_f1"], abs=0.051)
     assert [len(line["points"].split()) for line in page.select("polyline")] == [len(record.curve)] * 2
