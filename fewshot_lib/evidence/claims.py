@@ -118,13 +118,8 @@ CLAIMS = (
             for meta in (ATAML_START, MAML_START)
         ),
     ),
-    Claim(
-        "Pretraining across tasks hurts",
-        "§4.4",
-        "minireuters",
-        (Comparison(RANDOM, PRETRAINED, 3),),
-        (Comparison(RANDOM, PRETRAINED, None, same_recipe=True),),
-    ),
+    # The search gave the pretrained start the random one's recipe, so these rows differ in their start alone.
+    Claim("Pretraining across tasks hurts", "§4.4", "minireuters", (Comparison(RANDOM, PRETRAINED, 3),)),
     Claim(
         "ULMFiT does worse than a random start",
         "§4.4",

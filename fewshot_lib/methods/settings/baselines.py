@@ -77,7 +77,6 @@ class TransferSettings(FineTuningSettings, WindowedTrainingSettings):
 
 class PretrainedSettings(TransferSettings):
     rate: Positive = 2e-4
-    tune_rate: Positive = 1e-3
 
     implementation = "fewshot_lib.methods.baselines.finetune:Pretrained"
     traits = replace(TransferSettings.traits, fixed_n_way=True)
