@@ -58,8 +58,13 @@ def changed_settings(spec: Spec) -> dict[str, Any]:
     return {name: value for name, value in own.items() if usual.get(name) != value and name not in unread}
 
 
+def has_run_command(spec: Spec) -> bool:
+    """`fewshot run` measures scores only, and trains for the number of shots that the profile gives it."""
+    return spec.study == "scores" and spec.train_k_shot == _usual(spec).train_k_shot
+
+
 def run_command(spec: Spec) -> str:
-    """Repeats a run of the study "scores" on one of the book's corpora."""
+    """Repeats a run on one of the book's corpora, if it `has_run_command`."""
     words = ["fewshot", "run", spec.method, "--corpus", spec.corpus, "--profile", spec.profile]
     words += ["--n-way", str(spec.n_way), "--k-shot", str(spec.k_shot), "--seed", str(spec.seed)]
     if spec.episodes != _usual(spec).episodes:

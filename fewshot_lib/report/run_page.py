@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from html import escape
 
-from fewshot_lib.evidence.commands import public_value, run_command
+from fewshot_lib.evidence.commands import has_run_command, public_value, run_command
 from fewshot_lib.evidence.tables import METRIC_LABELS
 from fewshot_lib.experiments.records import Record, record_name
 from fewshot_lib.experiments.statistics import estimate
@@ -56,7 +56,7 @@ def _scores(record: Record) -> str:
 
 
 def _commands(record: Record) -> str:
-    if record.spec.study != "scores":
+    if not has_run_command(record.spec):
         code = _IN_PYTHON.format(name=record_name(record.spec, record.key))
         return f"<h2>Repeat it</h2><p>In Python, from scratch:</p><pre>{escape(code)}</pre>"
     return (

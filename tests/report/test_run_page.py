@@ -68,3 +68,8 @@ def test_the_sketches_by_hand():
         ("304.0", "130.0", "5"),
     ]
     assert parsed(sketches.curve([10], [3], "loss", kept=None)).circle["cy"] == "70.0"
+
+
+def test_a_run_that_was_trained_for_other_shots_is_repeated_from_python(record):
+    more_shots = record.model_copy(update={"spec": record.spec.model_copy(update={"k_shot": 10})})
+    assert "fewshot run" not in parsed(run_page(more_shots)).select_one("pre").text
