@@ -175,7 +175,7 @@ PRINTED_SEARCHES = (
 )
 
 # The place of each one's winner. They are written out, so that runs can be planned without records.
-PRINTED_WINNERS = {"random-tcn-att": 0, "taml-tcn": 0, "ataml-tcn-att": 3}
+PRINTED_WINNERS = {"random-tcn-att": 3, "taml-tcn": 4, "ataml-tcn-att": 2}
 AS_PRINTED = {
     search.method: {**search.fixed, **search.trials[PRINTED_WINNERS[search.method]]}
     for search in PRINTED_SEARCHES
