@@ -11,8 +11,9 @@ def printed_specs() -> list[Spec]:
     return [spec for method, own in AS_PRINTED.items() for spec in replicate_specs(method, settings=own)]
 
 
-def _episodes(method: str, rescaled: bool) -> list[list[float]]:
-    return measured(replicate_specs(method, settings=None if rescaled else AS_PRINTED[method]))
+def _episodes(method: str, rescaled: bool, k_shot: int = 1) -> list[list[float]]:
+    settings = None if rescaled else AS_PRINTED[method]
+    return measured(replicate_specs(method, settings=settings, k_shot=k_shot))
 
 
 def _over_replicates(first: list[list[float]], second: list[list[float]]) -> Estimate:
@@ -24,6 +25,6 @@ def gain(method: str) -> Estimate:
     return _over_replicates(_episodes(method, rescaled=True), _episodes(method, rescaled=False))
 
 
-def replicated_gap(first: str, second: str, rescaled: bool = True) -> Estimate:
+def replicated_gap(first: str, second: str, rescaled: bool = True, k_shot: int = 1) -> Estimate:
     """First minus second, both with the rescaling or both without."""
-    return _over_replicates(_episodes(first, rescaled), _episodes(second, rescaled))
+    return _over_replicates(_episodes(first, rescaled, k_shot), _episodes(second, rescaled, k_shot))

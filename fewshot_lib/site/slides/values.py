@@ -9,6 +9,7 @@ from fewshot_lib.evidence import rescaling
 from fewshot_lib.evidence.paper import five_way_figure
 from fewshot_lib.evidence.published import measured, published
 from fewshot_lib.evidence.replicates import levels
+from fewshot_lib.evidence.starts import READINGS, reading
 from fewshot_lib.evidence.thresholds import threshold_specs
 from fewshot_lib.experiments.records import Record
 from fewshot_lib.experiments.statistics import Estimate, estimate, paired
@@ -54,15 +55,22 @@ def gap(first: str, second: str, **run: Any) -> Gap:
     return _gap(*measured([full_spec(first, **run), full_spec(second, **run)]))
 
 
-def replicated_score(method: str) -> Estimate:
-    """On miniReuters at 5-way 1-shot, over the five replicates."""
-    return estimate(levels(method))
+def replicated_score(method: str, k_shot: int = 1) -> Estimate:
+    """On miniReuters at 5-way, over the five replicates."""
+    return estimate(levels(method, k_shot=k_shot))
 
 
-def replicated_gap(first: str, second: str, rescaled: bool = True) -> Gap:
+def replicated_gap(first: str, second: str, rescaled: bool = True, k_shot: int = 1) -> Gap:
     """Likewise. Without `rescaled`, both networks have the equations as the paper prints them."""
-    whole = rescaling.replicated_gap(first, second, rescaled)
+    whole = rescaling.replicated_gap(first, second, rescaled, k_shot)
     return Gap(whole.mean, whole.ci95)
+
+
+def reading_gap(ataml_words: int, knn_words: int) -> Gap:
+    """KNN minus ATAML on miniReuters at 5-way 1-shot, when each reads so many words."""
+    knn = reading("knn")[READINGS.index(knn_words)]
+    ataml = reading("ataml-tcn-att")[READINGS.index(ataml_words)]
+    return _gap(*measured([knn, ataml]))
 
 
 def paper(method: str) -> float:
@@ -95,6 +103,7 @@ _FUNCTIONS = (
     gap,
     replicated_score,
     replicated_gap,
+    reading_gap,
     paper,
     record,
     untuned_svm,
