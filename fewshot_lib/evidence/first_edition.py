@@ -27,26 +27,28 @@ _SETTINGS: dict[type[Settings], dict[str, Any]] = {  # A method has those of eac
     papers.MamlSettings: {"rate": 1e-3, "check_every": 100, "patience": 2, "validation_episodes": 40},
     papers.ProtoNetSettings: _READING | {"steps": 2000, "check_every": 50},
     baselines.TransferSettings: {"check_every": 50, "patience": 4},
-    baselines.PretrainedSettings: {"rate": 2e-4, "tune_rate": 1e-3, "tune_head_rate": 0.03},
+    baselines.PretrainedSettings: {"tune_rate": 1e-3},
     baselines.UlmfitSettings: {"max_tokens": WORDS},
+    baselines.ShallowSettings: {"max_tokens": None, "svm_cost": 0.03, "smoothing": 0.01},
     baselines.MeanVectorsSettings: {"max_tokens": None},
 }
 
 
-def _own_settings(spec: Spec) -> dict[str, Any]:
-    kinds = (kind for kind in _SETTINGS if isinstance(spec.row.settings, kind))
+def first_settings(settings: Settings) -> dict[str, Any]:
+    """The values that the first edition gave a method, for the settings that have changed."""
+    kinds = (kind for kind in _SETTINGS if isinstance(settings, kind))
     return {name: value for kind in kinds for name, value in _SETTINGS[kind].items()}
 
 
 def with_first_settings(spec: Spec) -> Spec:
     """A run of the `full` profile, with its method set as in the first edition."""
-    settings = spec.settings | _own_settings(spec)
+    settings = spec.settings | first_settings(spec.row.settings)
     return spec.model_copy(update={"settings": {n: v for n, v in settings.items() if v is not None}})
 
 
 def has_first_settings(spec: Spec) -> bool:
     """False for a method that is the same in both editions."""
-    return bool(_own_settings(spec)) and spec == with_first_settings(spec)
+    return bool(first_settings(spec.row.settings)) and spec == with_first_settings(spec)
 
 
 def book_spec(

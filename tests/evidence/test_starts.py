@@ -1,7 +1,5 @@
 """The crossed design differs in one thing at a time, and what the book says of it is in the records."""
 
-from pathlib import Path
-
 import pytest
 
 from fewshot_lib.evidence.published import published
@@ -35,8 +33,6 @@ def test_a_material_gap_is_both_large_and_clear_of_zero():
 
 
 def test_a_meta_learned_start_is_never_behind_a_random_one():
-    readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
-    assert "by more than 3 points in 4 of 6 settings" in readme
     assert tally(TUNED["ATAML"], TUNED["random"]) == "ahead in 4 of the 6 columns, and behind in none"
     for start in META_STARTS:
         assert not any(gap.below_zero for gap in gaps(TUNED[start], TUNED["random"]).values())

@@ -13,7 +13,9 @@ NOISE = np.array([-1, -0.5, 0, 0.5, 1])  # A standard error of 0.354, and an int
 
 
 def verdict(*means, always=False, spread=1, **margins):
-    found = {Comparison("knn", str(i), None, **margins): mean + spread * NOISE for i, mean in enumerate(means)}
+    found = {
+        Comparison("knn", str(i), None, **margins): mean + spread * NOISE for i, mean in enumerate(means)
+    }
     return judge([Claim("", "", "", tuple(found), always)], found)[0]
 
 

@@ -12,6 +12,7 @@ import pytest
 from toy import KEYWORDS, toy_corpus, toy_learner, toy_method
 
 from fewshot_lib.data.episodes import sample_episodes
+from fewshot_lib.evidence.first_edition import first_settings
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.methods.meta import MetaLearner
 from fewshot_lib.methods.protocol import Context
@@ -27,6 +28,7 @@ FEW_STEPS = {
     "pretrain_steps": 2,
     "epochs": 5,
 }
+SET_BY_THE_TOY = {"steps", "check_every", "validation_episodes"}
 
 
 CHECKPOINTS = {}
@@ -112,6 +114,9 @@ def test_its_scores_do_not_move_without_a_new_revision(vectors, name):
     mixed = ["keyta keyub keyvc keywa keyxb", "fillera keyua keywb", "keyxa keyta fillerb keyva keyva"]
     fields = type(METHODS[name].method).model_fields
     method = toy_method(name, vectors, **{key: value for key, value in FEW_STEPS.items() if key in fields})
+    # The pins guard the code. They keep the first edition's settings, so a new search cannot move them.
+    older = first_settings(METHODS[name].settings)
+    method = method.model_copy(update={key: older[key] for key in older.keys() - SET_BY_THE_TOY})
     scores = toy_learner(method, toy_corpus(True)).adapt(task.support).scores(mixed)
     revision, pins = METHODS[name].method.revision, json.loads(PINS.read_text())
     if os.environ.get("UPDATE_PINS") and pins.get(name, {}).get("revision") != revision:

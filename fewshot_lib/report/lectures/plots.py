@@ -169,8 +169,8 @@ def story(method: str, weights: str) -> HTML:
     return shade(reading.words, getattr(reading, weights)[-1], caption)
 
 
-def curves(methods: Sequence[str]) -> HTML:
-    return plot_curves(_records(methods))
+def curves(methods: Sequence[str], n_way: int = 5, k_shot: int = 1) -> HTML:
+    return plot_curves([published(full_spec(method, n_way=n_way, k_shot=k_shot)) for method in methods])
 
 
 def embeddings(methods: Sequence[str]) -> HTML:

@@ -34,7 +34,6 @@ def test_a_replicated_gap_is_the_one_behind_the_books_verdict():
         if (each.comparison.first, each.comparison.second) == pair
     ]
     assert str(replicated_gap(*pair)) == evidence.gap.signed()
-    assert str(replicated_gap(*pair, rescaled=False)) == evidence.as_printed.gap.signed()
 
 
 def test_a_gap_is_ahead_or_behind_only_if_its_whole_interval_is():

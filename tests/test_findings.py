@@ -1,0 +1,111 @@
+"""What the README, the landing page and the chapters on the verdicts say in words is in the records."""
+
+import re
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pytest
+
+from fewshot_lib.evidence.claims import (
+    ATAML,
+    ATAML_START,
+    MAML,
+    MAML_START,
+    MATERIAL,
+    PRETRAINED,
+    RANDOM,
+    TAML,
+    Comparison,
+)
+from fewshot_lib.evidence.paper import TABLES, five_way_figure
+from fewshot_lib.evidence.published import published
+from fewshot_lib.evidence.replicates import HEADLINE, SHOTS, levels, replicate_specs
+from fewshot_lib.evidence.rescaling import gain, replicated_gap
+from fewshot_lib.evidence.tables import Table, table_specs
+from fewshot_lib.evidence.tuning import PRINTED_SEARCHES
+from fewshot_lib.evidence.verdicts import by_claim
+from fewshot_lib.experiments.options import Options
+from fewshot_lib.experiments.registry import METHODS
+from fewshot_lib.experiments.statistics import estimate
+
+ROOT = Path(__file__).parents[1]
+README = (ROOT / "README.md").read_text("utf-8")
+FINDINGS = re.findall(r"^\d\. .+$", README, re.MULTILINE)
+SUPERVISED = "supervised-tcn-att"
+
+
+def test_the_readme_and_the_landing_page_have_the_same_five_findings():
+    assert len(FINDINGS) == 5
+    assert "\n".join(FINDINGS) in nbformat.read(ROOT / "book" / "index.ipynb", 4).cells[0].source
+
+
+def test_the_readmes_table():
+    for method in HEADLINE:
+        cells = [METHODS[method].label]
+        for k_shot in SHOTS:
+            cells += [estimate(levels(method, k_shot=k_shot)), five_way_figure(method, k_shot) or ""]
+        assert f"| {' | '.join(map(str, cells))} |".replace("|  |", "| |") in README
+
+
+def test_ataml_is_at_or_above_every_cell_of_table_3():
+    layout, options = TABLES[3], Options(profile="full")
+    table = Table(3, layout, options, [published(spec) for spec in table_specs(layout, options)], 0)
+    assert [cell.score.mean >= cell.paper for cell in table.cells if cell.method == ATAML] == [True] * 8
+
+
+@pytest.mark.parametrize("k_shot", SHOTS)
+def test_ataml_scores_about_what_the_papers_does_and_its_rivals_score_more(k_shot):
+    def over_the_paper(method):
+        return np.mean(levels(method, k_shot=k_shot)) - five_way_figure(method, k_shot)
+
+    assert abs(over_the_paper(ATAML)) < 1
+    assert over_the_paper(MAML) > 5
+    assert all(over_the_paper(rival) > 15 for rival in (RANDOM, PRETRAINED, "knn"))
+
+
+def test_a_meta_learned_start_helps_at_one_shot_and_not_at_five():
+    assert f"beat random ones by {replicated_gap(ATAML_START, RANDOM).mean:.0f} points" in FINDINGS[1]
+    verdicts = by_claim()["Meta-learning beats random and pretrained starts"]
+    assert [verdict.like_with_like.outcome for verdict in verdicts] == ["holds", "no material difference"]
+    assert all(each.gap.mean > 0 for each in verdicts[0].evidence)
+    assert all(each.gap.below_zero for each in verdicts[1].evidence)
+
+
+def test_at_five_shots_the_inner_loops_cost_points():
+    cost = replicated_gap(ATAML_START, ATAML, k_shot=5)
+    assert f"scores {cost.mean:.0f} points less" in FINDINGS[2]
+    assert cost.above_zero and replicated_gap(MAML_START, MAML, k_shot=5).above_zero
+
+
+@pytest.mark.parametrize("k_shot", SHOTS)
+def test_ordinary_training_and_word_counts_keep_up(k_shot):
+    assert replicated_gap(SUPERVISED, ATAML_START, k_shot=k_shot).low > -MATERIAL
+    assert all(replicated_gap(method, "knn", k_shot=k_shot).mean < 2 for method in HEADLINE[:-1])
+
+
+def test_neither_attention_nor_the_hybrids_classifier_gains():
+    for claim in "Attention always helps", "The non-linear classifier improves on prototypes":
+        assert not any(each.gap.above_zero for verdict in by_claim()[claim] for each in verdict.evidence)
+
+
+def test_the_pretrained_start_often_stops_early():
+    specs = [spec for k_shot in SHOTS for spec in replicate_specs(PRETRAINED, k_shot=k_shot)]
+    steps = [published(spec).facts["best_step"] for spec in specs]
+    assert min(steps) == 0
+    assert np.median(steps) <= 40
+
+
+def test_the_rescaling_helps_the_random_start_about_twice_as_much():
+    for method in ATAML, TAML:
+        assert gain(method).above_zero
+        assert 1.5 < gain(RANDOM).mean / gain(method).mean < 2.5
+    as_printed = replicated_gap(ATAML, RANDOM, rescaled=False).mean
+    assert 1.5 < as_printed / replicated_gap(ATAML, RANDOM).mean < 2.5
+    assert 0.4 < as_printed / Comparison(ATAML, RANDOM, 3).paper < 0.6
+
+
+def test_taml_does_not_collapse_without_the_rescaling():
+    assert abs(replicated_gap(ATAML, TAML, rescaled=False).mean) < MATERIAL
+    [search] = [each for each in PRINTED_SEARCHES if each.method == TAML]
+    assert np.ptp(search.scores()) < MATERIAL
