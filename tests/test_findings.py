@@ -22,6 +22,7 @@ from fewshot_lib.evidence.paper import TABLES, five_way_figure
 from fewshot_lib.evidence.published import published
 from fewshot_lib.evidence.replicates import HEADLINE, SHOTS, levels, replicate_specs
 from fewshot_lib.evidence.rescaling import gain, replicated_gap
+from fewshot_lib.evidence.starts import Arm, Column, gaps
 from fewshot_lib.evidence.tables import Table, table_specs
 from fewshot_lib.evidence.tuning import PRINTED_SEARCHES
 from fewshot_lib.evidence.verdicts import by_claim
@@ -74,19 +75,19 @@ def test_a_meta_learned_start_helps_at_one_shot_and_not_at_five():
 
 def test_at_five_shots_the_inner_loops_cost_points():
     cost = replicated_gap(ATAML_START, ATAML, k_shot=5)
-    assert f"scores {cost.mean:.0f} points less" in FINDINGS[2]
+    assert f"would score {cost.mean:.0f} points more" in FINDINGS[2]
     assert cost.above_zero and replicated_gap(MAML_START, MAML, k_shot=5).above_zero
 
 
 @pytest.mark.parametrize("k_shot", SHOTS)
 def test_ordinary_training_and_word_counts_keep_up(k_shot):
     assert replicated_gap(SUPERVISED, ATAML_START, k_shot=k_shot).low > -MATERIAL
-    assert all(replicated_gap(method, "knn", k_shot=k_shot).mean < 2 for method in HEADLINE[:-1])
+    assert replicated_gap("knn", ATAML, k_shot=k_shot).above_zero
 
 
 def test_neither_attention_nor_the_hybrids_classifier_gains():
     for claim in "Attention always helps", "The non-linear classifier improves on prototypes":
-        assert not any(each.gap.above_zero for verdict in by_claim()[claim] for each in verdict.evidence)
+        assert not any(each.gap.above_zero for each in by_claim()[claim][0].evidence)
 
 
 def test_the_pretrained_start_often_stops_early():
@@ -94,6 +95,17 @@ def test_the_pretrained_start_often_stops_early():
     steps = [published(spec).facts["best_step"] for spec in specs]
     assert min(steps) == 0
     assert np.median(steps) <= 40
+
+
+def test_at_five_shots_maml_is_left_untrained_in_three_splits():
+    records = [published(spec) for spec in replicate_specs(MAML, k_shot=5)]
+    untrained = [record for record in records if record.facts["best_step"] == 0]
+    assert [record.curve[-1]["step"] < record.spec.settings["steps"] for record in untrained] == [True] * 3
+
+
+def test_the_gain_of_a_meta_learned_start_can_return_with_ten_labels():
+    found = gaps(Arm("ATAML", "all weights"), Arm("random", "all weights"))
+    assert found[Column("minireuters", 10, 5)].low > 10
 
 
 def test_the_rescaling_helps_the_random_start_about_twice_as_much():

@@ -84,6 +84,7 @@ class Claim:
     like_with_like: tuple[Comparison, ...] = ()  # Where the paper's rows differ in more than the claim says.
     always: bool = False  # Whether one contrary case refutes it, even where others hold.
     unlike: str = ""  # Why it is not tested as published.
+    caveat: str = ""  # What else a reader must know before trusting its verdicts.
     shots: tuple[int, ...] = SHOTS  # Those at which its replicates have been run.
 
     def at(self, k_shot: int) -> "Claim":
@@ -106,6 +107,8 @@ CLAIMS = (
         "minireuters",
         (Comparison(ATAML, MAML, 3),),
         (Comparison(ATAML_START, MAML_START, None, same_recipe=True),),
+        caveat="The paper claims a clear lead only at 1 shot. Like with like compares the two starts alone, "
+        "and so leaves out ATAML's way of adapting.",
     ),
     Claim(
         "Meta-learning beats random and pretrained starts",
@@ -117,9 +120,18 @@ CLAIMS = (
             for plain in (RANDOM, PRETRAINED)
             for meta in (ATAML_START, MAML_START)
         ),
+        caveat="At 5 shots, in three of the five splits, MAML stopped early without beating its untrained "
+        "weights on meta-validation. There its start is a random one.",
     ),
     # The search gave the pretrained start the random one's recipe, so these rows differ in their start alone.
-    Claim("Pretraining across tasks hurts", "§4.4", "minireuters", (Comparison(RANDOM, PRETRAINED, 3),)),
+    Claim(
+        "Pretraining across tasks hurts",
+        "§4.4",
+        "minireuters",
+        (Comparison(RANDOM, PRETRAINED, 3),),
+        caveat="Our pretraining keeps the weights that did best on meta-validation, often those of its "
+        "first few dozen steps. So it can do little harm. The paper's may have trained for longer.",
+    ),
     Claim(
         "ULMFiT does worse than a random start",
         "§4.4",
@@ -134,6 +146,7 @@ CLAIMS = (
         "ablations",
         tuple(Comparison(other, TAML, 4, margin=COLLAPSE) for other in (ATAML, "random-emb-att")),
         (Comparison(ATAML, TAML, 4, margin=COLLAPSE),),
+        caveat="Our rescaling fixes the length of the document vector, and so takes one job from attention.",
     ),
     Claim(
         "Phrases beat single words",

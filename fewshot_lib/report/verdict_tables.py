@@ -56,6 +56,8 @@ def remarks(verdicts: Sequence[Verdict]) -> list[str]:
             )
     if unlike := verdicts[0].claim.unlike:
         said.append(f"We could not test it as published. {unlike}")
+    if caveat := verdicts[0].claim.caveat:
+        said.append(caveat)
     return said
 
 
@@ -88,7 +90,8 @@ def _table(title: str, body: str, notes: str) -> HTML:
 
 def show_summary() -> HTML:
     body = "".join(_rows(verdicts, with_remarks=False) for verdicts in by_claim().values())
-    notes = f"“Like with like” compares rows that differ only in what the claim is about. {_CAUTION}"
+    notes = "“Like with like” compares rows that learn a task by one recipe. Their budgets can still differ. "
+    notes += _CAUTION
     return _table("The papers' claims, on tasks with five labels", body, notes)
 
 
