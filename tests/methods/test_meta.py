@@ -182,7 +182,7 @@ def test_ataml_leaves_the_encoder_alone_when_it_adapts_and_maml_does_not(vectors
     ("name", "frozen"), [("ataml-tcn-att", set()), ("ataml-tcn-fixed-att", {"attention"})]
 )
 def test_meta_training_moves_the_encoder_and_all_else_but_fixed_attention(vectors, name, frozen):
-    method = toy_method(name, vectors, steps=3)
+    method = toy_method(name, vectors, steps=3, doubling=None)  # A check at step 0 could keep the start.
     trained = toy_learner(method, toy_corpus(True)).network
     start = method.network(trained.word_mean, Context())
     assert {n for n, w in trained.named_parameters() if torch.equal(w, start.get_parameter(n))} == frozen

@@ -12,19 +12,19 @@ from fewshot_lib.report.style import BLUE, GREEN, GREY, INK, PINK, RED, show
 
 
 def winner() -> HTML:
-    """The measured score of one trial and of the best of eight, when all are truly worth 60."""
-    trials = np.random.default_rng(0).normal(60, 1.5, (20_000, 8))
+    """The measured score of one trial and of the best of five, when all are truly worth 60."""
+    trials = np.random.default_rng(0).normal(60, 1.5, (20_000, 5))
     figure, ax = plt.subplots(figsize=(7.0, 2.1))
     for name, scores, colour in (
         ("any one trial", trials[:, 0], GREY),
-        ("best of 8", trials.max(axis=1), RED),
+        ("best of 5", trials.max(axis=1), RED),
     ):
         ax.hist(scores, 52, range=(54, 67), color=colour, alpha=0.6, label=f"{name}: {scores.mean():.1f}")
     ax.axvline(60, color=INK, linewidth=1)
     ax.set(xlabel="measured score", yticks=[])
     ax.spines["left"].set_visible(False)
     ax.legend(title="mean", loc="upper left")
-    return show(figure, "The best of eight equal trials measures about two points above its true score.")
+    return show(figure, "The best of five equal trials measures nearly two points above its true score.")
 
 
 def verdicts() -> HTML:
