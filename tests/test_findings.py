@@ -103,6 +103,11 @@ def test_at_five_shots_maml_is_left_untrained_in_three_splits():
     assert [record.curve[-1]["step"] < record.spec.settings["steps"] for record in untrained] == [True] * 3
 
 
+def test_at_five_shots_ataml_with_an_lstm_is_level_with_the_fine_tuned_tcn():
+    found = replicated_gap("ataml-lstm-att", RANDOM, k_shot=5)
+    assert found.low > -MATERIAL and found.high < MATERIAL
+
+
 def test_the_gain_of_a_meta_learned_start_can_return_with_ten_labels():
     found = gaps(Arm("ATAML", "all weights"), Arm("random", "all weights"))
     assert found[Column("minireuters", 10, 5)].low > 10
