@@ -16,7 +16,7 @@ def verdict(*means, always=False, spread=1, **margins):
     found = {
         Comparison("knn", str(i), None, **margins): mean + spread * NOISE for i, mean in enumerate(means)
     }
-    return judge([Claim("", "", "", tuple(found), always)], found)[0]
+    return judge([Claim("", "", "", tuple(found), always=always)], found)[0]
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,8 @@ def test_a_page_has_the_settings_the_episodes_the_curve_and_the_command(record):
     assert facts(page)["max_tokens"] == "256"
     each_episode = [float(word) for word in page.select_one("details dd").text.split()]
     assert each_episode == pytest.approx(record.result["micro_f1"], abs=0.051)
-    assert [len(line["points"].split()) for line in page.select("polyline")] == [len(record.curve)] * 2
+    checks = len(record.curve)  # The one at step 0 has a score, but no loss.
+    assert [len(line["points"].split()) for line in page.select("polyline")] == [checks - 1, checks]
     assert page.select_one("pre").text.startswith("fewshot run ataml-tcn-att --corpus minireuters")
 
 
