@@ -23,6 +23,8 @@ _PAPER: dict = {"color": INK, "marker": "x", "markersize": 5, "linestyle": "none
 _FAMILIES = {
     "Ataml": BLUE,
     "Maml": ORANGE,
+    "FineTunedAtaml": BLUE,
+    "FineTunedMaml": ORANGE,
     "Random": PINK,
     "Pretrained": GREEN,
     "Supervised": GREEN,
