@@ -69,7 +69,7 @@ def test_a_meta_learned_start_helps_at_one_shot_and_not_at_five():
     assert f"beat random ones by {replicated_gap(ATAML_START, RANDOM).mean:.0f} points" in FINDINGS[1]
     verdicts = by_claim()["Meta-learning beats random and pretrained starts"]
     assert [verdict.like_with_like.outcome for verdict in verdicts] == ["holds", "no material difference"]
-    assert all(each.gap.mean > 0 for each in verdicts[0].evidence)
+    assert all(each.gap.mean > 0 and each.outcome == "undecided" for each in verdicts[0].evidence)
     assert all(each.gap.below_zero for each in verdicts[1].evidence)
 
 

@@ -180,7 +180,6 @@ CLAIMS = (
         ),
         always=True,
         unlike="The paper has the random and the pretrained pair on RCV1 only. Ours are on miniReuters.",
-        shots=(1,),
     ),
     Claim("A TCN beats an LSTM", "§C.2", "ablations", (Comparison(ATAML, "ataml-lstm-att", 8),)),
     Claim(
