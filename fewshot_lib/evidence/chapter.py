@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from fewshot_lib.evidence.first_edition import book_spec
 from fewshot_lib.evidence.needs import BUILD_START
 from fewshot_lib.evidence.paper import TABLES, Layout
 from fewshot_lib.evidence.tables import Table, table_specs
@@ -37,7 +36,7 @@ class Chapter:
 
     def run(self, *methods: str, corpus: str = "minireuters", study: str = "scores") -> list[Record]:
         """A record for each method, read if it exists and trained if not."""
-        return self._records([book_spec(method, corpus, self.options, study=study) for method in methods])
+        return self._records([make_spec(method, corpus, self.options, study=study) for method in methods])
 
     def table(self, which: int | Layout) -> Table:
         """A table of the ATAML paper by its number, or one of your own."""

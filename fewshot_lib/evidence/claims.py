@@ -85,7 +85,6 @@ class Claim:
     always: bool = False  # Whether one contrary case refutes it, even where others hold.
     unlike: str = ""  # Why it is not tested as published.
     caveat: str = ""  # What else a reader must know before trusting its verdicts.
-    shots: tuple[int, ...] = SHOTS  # Those at which its replicates have been run.
 
     def at(self, k_shot: int) -> "Claim":
         """This claim, with its comparisons at another number of shots."""
@@ -138,7 +137,7 @@ CLAIMS = (
         "minircv1",
         (Comparison(RANDOM, "ulmfit", 1, replicates=(("ministack-single", 0),)),),
         unlike="Our ULMFiT is far smaller. It has one seed and one split, and ministack-single stands in "
-        "for RCV1. Both rows have the first edition's settings.",
+        "for RCV1.",
     ),
     Claim(
         "TAML collapses without attention",
@@ -210,9 +209,7 @@ CLAIMS = (
             ),
         ),
         unlike="The paper gives this as its aim, with no scores or public data. We train five seeds on "
-        "crisis-tweets, with three additions that help the hybrid, and each network tuned on its own, "
-        "as in the first edition.",
-        shots=(1,),
+        "crisis-tweets, with three additions that help the hybrid, and the same search for each network.",
     ),
 )
 
@@ -222,5 +219,5 @@ def comparisons_of(claims: Sequence[Claim]) -> list[Comparison]:
     return list(dict.fromkeys(each for claim in claims for each in claim.comparisons + claim.like_with_like))
 
 
-AT_BOTH_SHOTS = tuple(claim.at(k_shot) for k_shot in SHOTS for claim in CLAIMS if k_shot in claim.shots)
+AT_BOTH_SHOTS = tuple(claim.at(k_shot) for k_shot in SHOTS for claim in CLAIMS)
 COMPARISONS = comparisons_of(AT_BOTH_SHOTS)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from fewshot_lib.evidence.first_edition import book_spec
 from fewshot_lib.evidence.paper import SPLIT_SIZES, TABLES, Layout, corpus_in_use
 from fewshot_lib.evidence.replicates import REPLICATES
 from fewshot_lib.evidence.tables import table_specs
@@ -66,8 +65,8 @@ def _hybrid(options: Options) -> list[Spec]:
     for layout in hybrid_layouts(options):
         specs += table_specs(layout, options)
         for method in ("protonet", "hybrid-protonet"):
-            specs.append(book_spec(method, layout.corpus, options, study="class-order"))
-    return specs + [book_spec(method, "reuters-single", options, study="embedding") for method in PROTONETS]
+            specs.append(make_spec(method, layout.corpus, options, study="class-order"))
+    return specs + [make_spec(method, "reuters-single", options, study="embedding") for method in PROTONETS]
 
 
 def _modern(options: Options) -> list[Spec]:

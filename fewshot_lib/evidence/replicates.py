@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fewshot_lib.evidence.first_edition import book_spec
 from fewshot_lib.evidence.published import measured
 from fewshot_lib.experiments.options import Options
-from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.experiments.spec import Spec, make_spec
 
 type Replicates = tuple[tuple[str, int], ...]  # The corpus and the seed of each.
 
@@ -36,7 +35,7 @@ def replicate_specs(
     k_shot: int = 1,
 ) -> list[Spec]:
     return [
-        book_spec(method, corpus, Options(profile="full", k_shot=k_shot, seed=seed), study, settings)
+        make_spec(method, corpus, Options(profile="full", k_shot=k_shot, seed=seed), study=study, settings=settings)
         for corpus, seed in replicates
     ]
 

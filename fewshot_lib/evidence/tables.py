@@ -6,8 +6,6 @@ from functools import cached_property
 
 from fewshot_lib.data.corpora import CORPORA, load_manifest
 from fewshot_lib.data.corpus import SPLITS
-from fewshot_lib.evidence import first_edition
-from fewshot_lib.evidence.first_edition import book_spec
 from fewshot_lib.evidence.paper import SPLIT_SIZES, Layout, corpus_in_use, paper_figures
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.profiles import PROFILES
@@ -33,7 +31,7 @@ def settings_of(options: Options) -> list[Options]:
 def table_specs(layout: Layout, options: Options) -> list[Spec]:
     corpus = corpus_in_use(layout.corpus, options)
     methods = (*layout.methods, *REFERENCE_ROWS)
-    return [book_spec(method, corpus, setting) for method in methods for setting in settings_of(options)]
+    return [make_spec(method, corpus, setting) for method in methods for setting in settings_of(options)]
 
 
 @dataclass(frozen=True)
@@ -127,7 +125,6 @@ class Table:
             self._episodes_note(),
             "The interval holds for this split and this trained model only.",
             self._training_note(),
-            self._edition_note(),
             self._records_note(),
             stand_in_note(self.layout.corpus, self.corpus),
             self.layout.remark,
@@ -138,8 +135,7 @@ class Table:
             )
         if any(cell.full for cell in self.cells):
             corpus = corpus_in_use(self.layout.corpus, self._full_options)
-            older = ", with the first edition's settings" if corpus in first_edition.NOT_RUN_AGAIN else ""
-            sentences.append(f'"full" is the recorded figure of the full profile, on {corpus}{older}.')
+            sentences.append(f'"full" is the recorded figure of the full profile, on {corpus}.')
         sentences += [
             f"{record.spec} diverged: {record.diverged}." for record in self.records if record.diverged
         ]
@@ -162,14 +158,6 @@ class Table:
         budget = f", for at most {max(steps)} steps" if steps else ""
         when = "for each setting" if PROFILES[self.options.profile].published else "at 1 shot only"
         return f"Profile {self.options.profile} trains {when}{budget}. The seed is {self.options.seed}."
-
-    def _edition_note(self) -> str:
-        if not any(first_edition.has_first_settings(record.spec) for record in self.records):
-            return ""
-        return (
-            f"These runs have the first edition's settings: the papers' networks read only "
-            f"{first_edition.WORDS} words, and were tuned at 1 shot on one corpus."
-        )
 
     def _records_note(self) -> str:
         runs = len(self.records)

@@ -3,8 +3,6 @@
 Each has five trials. A trial is scored on the meta-validation of a multi-label and a single-label corpus,
 at 1 and at 5 shots, with the budget and the checks that the method is published with. The highest mean of
 those four scores wins, and of trials that tie to one decimal, the earlier. One that diverges loses.
-
-ULMFiT and the prototypical networks have not had this search, and keep the first edition's choices.
 """
 
 from collections.abc import Mapping
@@ -23,7 +21,7 @@ from fewshot_lib.experiments.spec import Spec, make_spec
 type Trial = dict[str, Any]  # The value of each setting that its search varies.
 
 CORPORA = ("minireuters", "ministack-single")
-_EPISODES = {"fast": 200, "slow": 40}
+_EPISODES = {"fast": 200, "slow": 40, "slowest": 10}
 
 
 @dataclass(frozen=True)
@@ -91,6 +89,7 @@ def _one_setting(method: str, name: str, *values: float) -> Search:
 
 
 _TRANSFER = ("rate", "tune_rate", "tune_head_rate", "train_tokens")
+_OF_PROTOTYPES = ("minireuters", "crisis-tweets")  # The hybrid network was made for tweets.
 _COSTS = (0.03, 0.003, 0.01, 0.1, 1)
 
 ATAML_SEARCH = _meta("ataml-tcn-att", 5e-4, 1e-3)
@@ -124,11 +123,46 @@ SEARCHES = (
             (6e-4, 3e-3, 0.03, 96),
         ),
     ),
+    Search(
+        "ulmfit",
+        ("tune_steps", "tune_rate", "classifier_steps", "classifier_rate"),
+        (
+            (15, 0.02, 4, 0.01),
+            (15, 0.02, 4, 0.03),
+            (30, 0.05, 4, 0.01),
+            (15, 0.02, 8, 0.01),
+            (5, 0.005, 8, 0.03),
+        ),
+    ),
     _one_setting("svm", "svm_cost", *_COSTS),
     _one_setting("naive-bayes", "smoothing", 0.01, 0.001, 0.003, 0.03, 0.1),
     _one_setting("knn", "neighbours", 1, 2, 3, 5, 10),
     _one_setting("doc2vec-svm", "svm_cost", *_COSTS),
     _one_setting("doc2vecc-svm", "svm_cost", *_COSTS),
+    Search(
+        "protonet",
+        ("rate", "hidden", "queries", "train_tokens"),
+        (
+            (3e-3, 256, 10, 48),
+            (1e-3, 512, 5, 48),
+            (3e-3, 256, 5, 24),
+            (3e-4, 512, 5, 48),
+            (1e-3, 256, 5, 96),
+        ),
+        _OF_PROTOTYPES,
+    ),
+    Search(
+        "hybrid-protonet",
+        ("rate", "hidden", "head_rate", "dropout", "train_tokens"),
+        (
+            (1e-3, 512, 0.01, 0.2, 48),
+            (3e-3, 256, 0.01, 0, 48),
+            (3e-3, 256, 0.03, 0.2, 24),
+            (3e-4, 512, 0.03, 0, 48),
+            (1e-3, 256, 0.003, 0.2, 96),
+        ),
+        _OF_PROTOTYPES,
+    ),
 )
 
 # It is no row of the papers' tables, and is used on single-label corpora only.

@@ -8,7 +8,6 @@ from IPython.display import HTML
 from matplotlib.axes import Axes
 
 from fewshot_lib.evidence.claims import Comparison
-from fewshot_lib.evidence.first_edition import book_spec
 from fewshot_lib.evidence.paper import five_way_figure
 from fewshot_lib.evidence.published import measured, published
 from fewshot_lib.evidence.replicates import levels
@@ -18,7 +17,7 @@ from fewshot_lib.evidence.verdicts import episode_differences
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import Record
 from fewshot_lib.experiments.registry import METHODS
-from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.experiments.spec import Spec, make_spec
 from fewshot_lib.experiments.statistics import Estimate, differences, estimate
 from fewshot_lib.report.attention import pick_story, shade
 from fewshot_lib.report.figures import plot_curves, plot_embeddings
@@ -31,7 +30,7 @@ WIDE, HALF = (7.0, 2.6), (3.4, 2.9)  # Inches, for a figure across a slide and f
 def full_spec(
     method: str, corpus: str = "minireuters", n_way: int = 5, k_shot: int = 1, study: str = "scores"
 ) -> Spec:
-    return book_spec(method, corpus, Options(profile="full", n_way=n_way, k_shot=k_shot), study=study)
+    return make_spec(method, corpus, Options(profile="full", n_way=n_way, k_shot=k_shot), study=study)
 
 
 def _records(methods: Sequence[str], corpus: str = "minireuters", study: str = "scores") -> list[Record]:
