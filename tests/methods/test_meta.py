@@ -156,7 +156,8 @@ def test_algorithm_1_ends_at_the_weights_that_a_real_run_does(vectors, name):
     torch.testing.assert_close(plain.state_dict(), real.state_dict(), atol=2e-5, rtol=0)
 
 
-def test_many_tasks_over_many_texts_are_scored_as_one_at_a_time(vectors):
+def test_many_tasks_over_many_texts_are_scored_as_one_at_a_time(vectors, monkeypatch):
+    monkeypatch.setattr("fewshot_lib.methods.fast.ataml._TEXTS_AT_ONCE", 1000)
     learner, episodes = (
         untrained("ataml-tcn-att", vectors),
         sample_episodes(toy_corpus(True).train, 3, 2, 230),

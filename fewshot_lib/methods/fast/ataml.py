@@ -13,11 +13,13 @@ from torch import Tensor
 
 from fewshot_lib.data.episodes import Episode, Examples
 from fewshot_lib.methods.fast.batching import EncodedTexts, stack_padded
+from fewshot_lib.methods.fast.stacked_loss import support_gradient
+from fewshot_lib.methods.inner_rules import RULES
 from fewshot_lib.methods.meta import MetaLearner
 from fewshot_lib.models.attentive import Weights, classify, cross_entropy, probabilities, task_specific
 
 type Task = tuple[Examples, Sequence[str]]  # A support set, and the texts of the queries.
-_TASKS_AT_ONCE = 200  # At meta-test; it bounds the memory.
+_TEXTS_AT_ONCE = 30_000  # In the tasks that are scored together; it bounds the memory.
 
 
 class BatchedAtamlLearner(MetaLearner):
@@ -29,7 +31,9 @@ class BatchedAtamlLearner(MetaLearner):
 
     def meta_losses(self, tasks: Sequence[Episode]) -> Iterator[Tensor]:
         unlabelled = [(task.support, task.query.texts) for task in tasks]
-        logits = self._query_logits(unlabelled, self._encode(unlabelled))
+        encoded = self._encode(unlabelled)
+        fast_weights = self._stacked_fast_weights([task.support for task in tasks], encoded)[-1]
+        logits = self._query_logits(unlabelled, encoded, fast_weights)
         targets = self._stacked_targets([task.query for task in tasks])
         losses = cross_entropy(logits, targets, tasks[0].query.multi_label)  # [S, queries], with padding
         task_losses = [losses[i, : len(task.query.texts)].mean() for i, task in enumerate(tasks)]
@@ -39,16 +43,16 @@ class BatchedAtamlLearner(MetaLearner):
     def score_tasks(self, tasks: Sequence[Task]) -> Iterator[np.ndarray]:
         self.eval()
         encoded = self._encode(tasks)
-        for batch in batched(tasks, _TASKS_AT_ONCE):
-            first_support, _ = batch[0]
-            scores = probabilities(self._query_logits(batch, encoded), first_support.multi_label)
+        largest = max(len(support.texts) + len(queries) for support, queries in tasks)
+        for batch in batched(tasks, max(1, _TEXTS_AT_ONCE // largest)):
+            supports = [support for support, _ in batch]
+            logits = self._query_logits(batch, encoded, self._tested_weights(supports, encoded))
+            scores = probabilities(logits, supports[0].multi_label)
             for padded_scores, (_, queries) in zip(scores.cpu().numpy(), batch, strict=True):
                 yield padded_scores[: len(queries)]
 
     def _stacked_fast_weights(self, supports: Sequence[Examples], encoded: EncodedTexts) -> list[Weights]:
         """Line 5: attention [S, H], weight [S, N, H] and bias [S, N], before and after each step."""
-        theta_t = task_specific(self.network.initial_weights(n_way=len(supports[0].labels)))
-        stacked = {name: weight.expand(len(supports), *weight.shape) for name, weight in theta_t.items()}
         texts = [support.texts for support in supports]
         document_vectors = encoded.pooling(texts, self.method.attentive, at_every_step=True)
         targets = self._stacked_targets(supports)
@@ -58,11 +62,26 @@ class BatchedAtamlLearner(MetaLearner):
             losses = cross_entropy(classify(c, weights, self.method.scale), targets, supports[0].multi_label)
             return losses.mean(dim=1).sum()  # A sum over tasks, so that each gets its own gradient.
 
-        return self.inner_loop(stacked, support_loss)
+        return self.inner_loop(self._stacked_start(supports), support_loss)
 
-    def _query_logits(self, tasks: Sequence[Task], encoded: EncodedTexts) -> Tensor:
+    def _tested_weights(self, supports: Sequence[Examples], encoded: EncodedTexts) -> Weights:
+        """The last of those weights. Nothing passes back through these steps, so they need no autograd."""
+        method, weights = self.method, self._stacked_start(supports)
+        pooling = encoded.pooling([each.texts for each in supports], method.attentive, at_every_step=True)
+        targets, to_directions = self._stacked_targets(supports), RULES[method.inner_rule](True)
+        rates = {name: self.inner_rate(name, n_way=targets.shape[-1]) for name in weights}
+        for _ in range(method.test_steps):
+            gradient = support_gradient(weights, pooling, targets, supports[0].multi_label, method.scale)
+            directions = zip(gradient, to_directions(list(gradient.values())), strict=True)
+            weights = {name: torch.addcmul(weights[name], way, -rates[name]) for name, way in directions}
+        return weights
+
+    def _stacked_start(self, supports: Sequence[Examples]) -> Weights:
+        theta_t = task_specific(self.network.initial_weights(n_way=len(supports[0].labels)))
+        return {name: weight.expand(len(supports), *weight.shape) for name, weight in theta_t.items()}
+
+    def _query_logits(self, tasks: Sequence[Task], encoded: EncodedTexts, fast_weights: Weights) -> Tensor:
         """[S, queries, N], from each task's fast weights θ'_T and the shared θ_E."""
-        fast_weights = self._stacked_fast_weights([support for support, _ in tasks], encoded)[-1]
         document_vectors = encoded.pooling([queries for _, queries in tasks], self.method.attentive)
         c = document_vectors(fast_weights.get("attention"))
         return classify(c, fast_weights, self.method.scale)

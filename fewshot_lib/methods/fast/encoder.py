@@ -82,7 +82,7 @@ def encode(method: NetworkMethod, network: AttentiveNetwork, tokens: Tokens) -> 
         return network.encoder(tokens)
     strip, weights = Strip(tokens), dict(network.named_parameters())
     if not network.training and not torch.is_grad_enabled():
-        return states_of(strip, weights)[strip.row_of_token]
+        return states_of(strip, weights).index_select(0, strip.row_of_token)
     dropout = method.dropout if network.training else 0
     return _Encode.apply(strip, dropout, *(weights[name] for name in NAMES))
 
