@@ -6,7 +6,7 @@ CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 PREFIX := $(CURDIR)/.conda
 RUN := PATH="$(PREFIX)/bin:$$PATH" CONDA_PREFIX="$(PREFIX)" PYTHONNOUSERSITE=1
 
-.PHONY: book serve test test-scripts bench bench-classifier bench-playground bench-setfit playground-weights records check-site env
+.PHONY: book serve test test-scripts bench bench-book bench-classifier bench-playground bench-setfit playground-weights records check-site env
 
 book: env
 	$(RUN) fewshot book --profile $(PROFILE) $(if $(filter-out 0,$(FRESH)),--fresh)
@@ -47,6 +47,9 @@ bench: .venv-benchmarks/.ready
 
 bench-setfit: .venv-benchmarks/.ready
 	$(BENCH) tests/benchmarks/versus_setfit.py $(RECORDING)
+
+bench-book: env
+	$(RUN) python tests/benchmarks/book_build.py $(RECORDING)
 
 bench-classifier: env
 	$(RUN) python tests/benchmarks/own_labels.py $(RECORDING)

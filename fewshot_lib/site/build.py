@@ -30,12 +30,12 @@ from fewshot_lib.storage import clear_drafts, draft_prefix, making, site_source
 _MATHJAX = Path(sys.base_prefix, "lib", "mathjax", "es5", "tex-svg-full.js")  # conda-forge's
 
 
-def build_book(options: Options, out: Path, only: str | None = None) -> Path:
+def build_book(options: Options, out: Path, only: str | None = None, watch: Stopwatch | None = None) -> Path:
     """Build the site into `out/html`, and return its first page. A failure leaves the last site as it was.
 
     With `only`, one chapter is executed, and the others keep the outputs that they have in the last site.
     """
-    started, site, watch = time.time(), out / "html", Stopwatch()
+    started, site, watch = time.time(), out / "html", watch or Stopwatch()
     chapters = sorted(notebook.stem for notebook in (site_source() / "book").glob("*.ipynb"))
     if only:
         check_choice("chapter", only, chapters)

@@ -21,14 +21,17 @@ class Stopwatch:
     def part(self, stage: str, name: str) -> AbstractContextManager[None]:
         return self._timing(self._parts[stage], name)
 
+    def stages(self) -> dict[str, float]:
+        """The seconds of each stage so far, in order, and then those outside any stage."""
+        return self._stages | {"the rest": self._clock() - self._start - sum(self._stages.values())}
+
     def report(self) -> str:
         """A line for each stage, in order, and under it one for each of its parts, the slowest first."""
-        total = self._clock() - self._start
-        rows = []
-        for stage, seconds in self._stages.items():
+        stages, rows = self.stages(), []
+        for stage, seconds in stages.items():
             parts = sorted(self._parts[stage].items(), key=lambda part: -part[1])
             rows += [(stage, seconds), *((f"  {name}", taken) for name, taken in parts)]
-        rows += [("the rest", total - sum(self._stages.values())), ("in all", total)]
+        rows.append(("in all", sum(stages.values())))
         return "\n".join(f"{seconds:7.1f} s  {name}" for name, seconds in rows)
 
     @contextmanager
