@@ -8,6 +8,7 @@ from fewshot_lib.errors import UserError
 from fewshot_lib.evidence.claims import COMPARISONS
 from fewshot_lib.evidence.entries import all_specs
 from fewshot_lib.evidence.needs import NEEDS
+from fewshot_lib.evidence.playground import training_spec
 from fewshot_lib.evidence.replicates import HEADLINE, SHOTS, replicate_specs
 from fewshot_lib.evidence.rescaling import printed_specs
 from fewshot_lib.evidence.starts import start_specs
@@ -34,7 +35,10 @@ PARTS: dict[str, Callable[[], list[Spec]]] = {
         *printed_specs(),
         *threshold_specs().values(),
     ],
-    "chapters": lambda: [spec for needs in NEEDS.values() for spec in needs(Options(profile="full"))],
+    "chapters": lambda: [
+        *(spec for needs in NEEDS.values() for spec in needs(Options(profile="full"))),
+        training_spec(),
+    ],
     "starts": start_specs,
     "benchmark": all_specs,
 }

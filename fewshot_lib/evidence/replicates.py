@@ -35,7 +35,9 @@ def replicate_specs(
     k_shot: int = 1,
 ) -> list[Spec]:
     return [
-        make_spec(method, corpus, Options(profile="full", k_shot=k_shot, seed=seed), study=study, settings=settings)
+        make_spec(
+            method, corpus, Options(profile="full", k_shot=k_shot, seed=seed), study=study, settings=settings
+        )
         for corpus, seed in replicates
     ]
 

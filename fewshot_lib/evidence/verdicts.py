@@ -136,11 +136,11 @@ def _all_verdicts() -> list[Verdict]:
 
 
 def verdicts(k_shot: int = 1) -> list[Verdict]:
-    """One for each claim whose replicates have been run with so many shots."""
+    """One for each claim."""
     return [verdict for verdict in _all_verdicts() if verdict.k_shot == k_shot]
 
 
 def by_claim() -> dict[str, list[Verdict]]:
-    """What each claim says, and its verdict at each of its numbers of shots."""
+    """What each claim says, and its verdict at each number of shots."""
     found = _all_verdicts()
     return {claim.says: [each for each in found if each.claim.says == claim.says] for claim in CLAIMS}

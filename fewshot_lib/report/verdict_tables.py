@@ -64,7 +64,6 @@ def remarks(verdicts: Sequence[Verdict]) -> list[str]:
 def _row(heading: str, verdicts: Sequence[Verdict], kind: str = "claim") -> str:
     badges = (f'<span class="outcome {v.outcome.replace(" ", "-")}">{v.outcome}</span>' for v in verdicts)
     cells = "".join(f"<td>{badge}</td>" for badge in badges)
-    cells += '<td class="beside">not run</td>' * (len(SHOTS) - len(verdicts))
     return f'<tr class="{kind}"><th scope="row">{heading}</th>{cells}</tr>'
 
 

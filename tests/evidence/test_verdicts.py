@@ -1,5 +1,3 @@
-from collections import Counter
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -7,7 +5,7 @@ from scipy import stats
 from fewshot_lib.evidence.claims import CLAIMS, COMPARISONS, Claim, Comparison, comparisons_of
 from fewshot_lib.evidence.verdicts import judge
 from fewshot_lib.experiments.statistics import p_value
-from fewshot_lib.report.verdict_tables import remarks, show_verdicts
+from fewshot_lib.report.verdict_tables import remarks
 
 NOISE = np.array([-1, -0.5, 0, 0.5, 1])  # A standard error of 0.354, and an interval of ± 0.98.
 
@@ -87,18 +85,9 @@ def test_a_sentence_says_when_like_with_like_comes_out_otherwise(alike_gap, said
     assert remarks(judge([Claim("", "", "", (as_in_paper,), (alike,))], found)) == said
 
 
-def test_a_claim_with_no_replicates_at_five_shots_says_so():
-    assert show_verdicts("hybrid").data.count("not run") == 1
-    assert "not run" not in show_verdicts("minireuters").data
-
-
-def test_the_rows_of_a_comparison_read_the_same_words():
-    readings = Counter()
-    for comparison in COMPARISONS:
-        [words] = {spec.settings["max_tokens"] for side in comparison.specs() for spec in side}
-        readings[words] += 1
-    assert readings[64] == 3  # ULMFiT at both shots, and the hybrid network.
-    assert readings.keys() == {64, 256}
+def test_the_rows_of_every_comparison_read_the_same_words():
+    specs = [spec for comparison in COMPARISONS for side in comparison.specs() for spec in side]
+    assert {spec.settings["max_tokens"] for spec in specs} == {256}
 
 
 def test_with_one_recipe_the_rows_are_fine_tuned_alike():

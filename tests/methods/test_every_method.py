@@ -12,11 +12,11 @@ import pytest
 from toy import KEYWORDS, toy_corpus, toy_learner, toy_method
 
 from fewshot_lib.data.episodes import sample_episodes
-from fewshot_lib.evidence.first_edition import first_settings
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.methods.meta import MetaLearner
 from fewshot_lib.methods.protocol import Context
 from fewshot_lib.methods.scoring import evaluate
+from fewshot_lib.methods.settings import baselines, papers
 
 PINS = Path(__file__).with_name("pins.json")
 # Longer training amplifies each processor's own rounding, until no pin can hold on two of them.
@@ -28,8 +28,22 @@ FEW_STEPS = {
     "pretrain_steps": 2,
     "epochs": 5,
 }
-SET_BY_THE_TOY = {"steps", "check_every", "validation_episodes"}
-
+# The pins guard the code, so they have settings of their own, which no search can move.
+READING = {"max_tokens": 64, "arithmetic": None}
+PINNED_SETTINGS = {  # A method has those of each class that it belongs to.
+    papers.NetworkSettings: READING,
+    papers.WindowedTrainingSettings: {"doubling": None, "patience": 8, "train_tokens": None},
+    papers.MetaSettings: {"attention_rate": 0.1, "bias_rate": 0.6},
+    papers.AtamlSettings: {"rate": 5e-4},
+    papers.MamlSettings: {"rate": 1e-3, "patience": 2},
+    papers.ProtoNetSettings: READING | {"rate": 3e-3, "queries": 10},
+    papers.HybridProtoNetSettings: {"rate": 1e-3, "queries": 5, "head_rate": 0.01, "dropout": 0.2},
+    baselines.TransferSettings: {"patience": 4},
+    baselines.PretrainedSettings: {"tune_rate": 1e-3},
+    baselines.UlmfitSettings: {"max_tokens": 64, "tune_rate": 0.02, "classifier_rate": 0.01},
+    baselines.ShallowSettings: {"max_tokens": None, "svm_cost": 0.03, "smoothing": 0.01},
+    baselines.MeanVectorsSettings: {"max_tokens": None},
+}
 
 CHECKPOINTS = {}
 
@@ -114,9 +128,9 @@ def test_its_scores_do_not_move_without_a_new_revision(vectors, name):
     mixed = ["keyta keyub keyvc keywa keyxb", "fillera keyua keywb", "keyxa keyta fillerb keyva keyva"]
     fields = type(METHODS[name].method).model_fields
     method = toy_method(name, vectors, **{key: value for key, value in FEW_STEPS.items() if key in fields})
-    # The pins guard the code. They keep the first edition's settings, so a new search cannot move them.
-    older = first_settings(METHODS[name].settings)
-    method = method.model_copy(update={key: older[key] for key in older.keys() - SET_BY_THE_TOY})
+    for kind, settings in PINNED_SETTINGS.items():
+        if isinstance(METHODS[name].settings, kind):
+            method = method.model_copy(update=settings)
     scores = toy_learner(method, toy_corpus(True)).adapt(task.support).scores(mixed)
     revision, pins = METHODS[name].method.revision, json.loads(PINS.read_text())
     if os.environ.get("UPDATE_PINS") and pins.get(name, {}).get("revision") != revision:

@@ -14,6 +14,7 @@ from shown_numbers import numbers_of, numbers_printed, tables_in
 from fewshot_lib.cli import main
 from fewshot_lib.evidence.chapter import Chapter
 from fewshot_lib.evidence.commands import chapter_command, run_command, table_command
+from fewshot_lib.evidence.playground import training_spec
 from fewshot_lib.evidence.published import published
 from fewshot_lib.evidence.replicates import replicate_specs
 from fewshot_lib.evidence.tables import SplitTable
@@ -60,6 +61,15 @@ def test_a_runs_command_finds_its_record_even_with_changed_settings(method, cach
     values = published(spec).result["micro_f1"]
     printed = json.loads(output_of(f"{run_command(spec)} --json", capsys))
     assert printed["scores"]["micro_f1"]["mean"] == pytest.approx(sum(values) / len(values))
+
+
+def test_a_runs_command_turns_off_the_settings_that_the_run_lacked(cache, capsys):
+    spec = training_spec()
+    command, values = run_command(spec), published(spec).result["accuracy"]
+    assert "--set train_tokens None" in command
+    printed = json.loads(output_of(f"{command} --json", capsys))
+    assert printed["scores"]["accuracy"]["mean"] == pytest.approx(sum(values) / len(values))
+    assert (spec.build().train_tokens, spec.build().arithmetic, spec.build().doubling) == (None,) * 3
 
 
 def test_a_runs_command_makes_that_very_run(cache, capsys):

@@ -8,11 +8,9 @@ from typing import Any
 
 from fewshot_lib.data.corpora import load_corpus
 from fewshot_lib.data.episodes import sample_episodes
-from fewshot_lib.evidence.first_edition import with_first_settings
+from fewshot_lib.evidence.playground import training_spec
 from fewshot_lib.experiments.checkpoints import context_of, train_once
-from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import published_dir
-from fewshot_lib.experiments.spec import Spec, make_spec
 from fewshot_lib.hardware import one_thread, processor
 from fewshot_lib.methods.ataml import Ataml
 from fewshot_lib.methods.meta import MetaLearner
@@ -32,14 +30,6 @@ _ATTENTION_RATES = (0.001, 0.01, 0.1)
 # Where all the examples look alike, the loss has a curvature of up to scale² / 2 in the head, and 1 / 2 in
 # the bias. Steps overshoot once rate times curvature passes 2: here, at a head rate of 0.38.
 _HEAD_RATES = (0.035, 0.1, 0.35)
-
-
-def training_spec() -> Spec:
-    """A published run. CLINC150's requests are as short as what a reader types, and their terms are open.
-
-    The first edition's settings suit the page, which reads few words and computes in float32.
-    """
-    return with_first_settings(make_spec("ataml-tcn-att", "clinc150", Options(profile="full")))
 
 
 def with_best_rates(method: Ataml, network: AttentiveNetwork) -> MetaLearner:

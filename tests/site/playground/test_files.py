@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from fewshot_lib.data.vectors import load_vectors
+from fewshot_lib.evidence.playground import training_spec
 from fewshot_lib.evidence.published import published
 from fewshot_lib.experiments.records import published_dir
 from fewshot_lib.site.playground import build, encoder_files, vectors
 from fewshot_lib.site.playground.starts import read_start, starts_file
 from fewshot_lib.site.playground.tables import TIMINGS, scores_table, speed_table
-from fewshot_lib.site.playground.training import training_spec
 from fewshot_lib.site.playground.vectors import PackedVectors
 from fewshot_lib.storage import file_digest
 
