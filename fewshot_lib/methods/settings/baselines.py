@@ -120,7 +120,7 @@ class UlmfitSettings(Settings):
     max_tokens: LargeCount = WORDS
     tune_steps: LargeCount = 15
     tune_rate: Positive = 0.02
-    classifier_steps: LargeCount = 4  # For each of the three stages of unfreezing.
+    classifier_steps: LargeCount = 8  # For each of the three stages of unfreezing.
     classifier_rate: Positive = 0.01
 
     implementation = "fewshot_lib.methods.baselines.ulmfit:Ulmfit"

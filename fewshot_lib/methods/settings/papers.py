@@ -118,9 +118,9 @@ class ProtoNetSettings(WindowedTrainingSettings):
     hidden: Width = 256
     max_tokens: LargeCount = WORDS
     arithmetic: Arithmetic | None = "bfloat16"  # Of the convolution. None is float32.
-    queries: Count = 10  # For each label of an episode.
-    rate: Positive = 3e-3
+    queries: Count = 5  # For each label of an episode.
     steps: Steps = 1280
+    train_tokens: LargeCount | None = 96
 
     implementation = "fewshot_lib.methods.protonet:ProtoNet"
     traits = Traits(
@@ -146,14 +146,11 @@ class UntrainedProtoNetSettings(ProtoNetSettings):
 
 
 class HybridProtoNetSettings(ProtoNetSettings):
-    hidden: Width = 512
-    queries: Count = 5
-    rate: Positive = 1e-3
     lstm_size: Width = 64
     dropout: DropoutRate = 0.2
     # Our three additions to the paper.
     standardise: bool = True  # Each query's distances get mean 0 and variance 1.
-    head_rate: Positive = 1e-2  # Of the LSTM classifier.
+    head_rate: Positive = 3e-3  # Of the LSTM classifier.
     plain_loss: NonNegative = 1.0  # The weight of the plain network's loss.
 
     implementation = "fewshot_lib.methods.hybrid:HybridProtoNet"
