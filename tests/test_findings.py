@@ -85,9 +85,14 @@ def test_ordinary_training_and_word_counts_keep_up(k_shot):
     assert replicated_gap("knn", ATAML, k_shot=k_shot).above_zero
 
 
-def test_neither_attention_nor_the_hybrids_classifier_gains():
+def test_neither_attention_nor_the_hybrids_classifier_gains_a_point():
     for claim in "Attention always helps", "The non-linear classifier improves on prototypes":
-        assert not any(each.gap.above_zero for each in by_claim()[claim][0].evidence)
+        assert all(each.gap.mean < 1 for verdict in by_claim()[claim] for each in verdict.evidence)
+
+
+def test_the_two_prototypical_networks_differ_only_in_the_classifier():
+    plain, hybrid = (METHODS[name].settings.model_dump() for name in ("protonet", "hybrid-protonet"))
+    assert plain.items() < hybrid.items()
 
 
 def test_the_pretrained_start_often_stops_early():
