@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fewshot_lib.evidence.entries import SHOTS
+from fewshot_lib.evidence.entries import SHOTS, all_specs
 from fewshot_lib.evidence.leaderboard import ALL, published_standings
 from fewshot_lib.evidence.leaderboard_studies import gap, query_study
 from fewshot_lib.experiments.query_sets import KINDS
+from fewshot_lib.experiments.records import find_record, published_dir
 
 ROOT = Path(__file__).parents[2]
 CHAPTER = (ROOT / "book/benchmark.ipynb").read_text("utf-8")
@@ -49,6 +50,13 @@ def test_few_or_uneven_queries_lose_most_of_the_gain():
     gains = {kind: by_shots[1].gain for kind, by_shots in query_study().items()}
     for kind in "1 a label", "5 at random", "uneven", "all of one label":
         assert gains[kind].high < gains["as published"].low / 2
+
+
+def test_the_hybrid_network_often_peaked_at_its_last_step():
+    assert "the hybrid network was often still improving when its training ended" in CHAPTER
+    specs = [spec for spec in all_specs() if (spec.method, spec.study) == ("hybrid-protonet", "scores")]
+    records = [find_record(spec, folders=[published_dir()]) for spec in specs]
+    assert np.mean([record.facts["best_step"] == record.curve[-1]["step"] for record in records]) >= 0.5
 
 
 def test_how_uneven_the_uneven_queries_are():

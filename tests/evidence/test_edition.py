@@ -86,6 +86,12 @@ def test_the_records_of_the_benchmark_stay_small():
     assert 0 < sum(path.stat().st_size for path in published_files() if path.name in names) < 4e6
 
 
+@pytest.mark.parametrize("study", ["seconds", "cost"])
+def test_times_that_a_chapter_compares_were_taken_on_one_kind_of_processor(study):
+    specs = [spec for part in edition.PARTS.values() for spec in part() if spec.study == study]
+    assert len({find_record(spec, folders=[published_dir()]).hardware for spec in specs}) == 1
+
+
 def test_the_lock_has_the_packages_that_made_the_records():
     lock = yaml.safe_load((Path(__file__).parents[2] / "environment.lock.yml").read_bytes())
     from_conda = [line for line in lock["dependencies"] if isinstance(line, str)]  # The rest are pip's.
