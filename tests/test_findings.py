@@ -20,7 +20,7 @@ from fewshot_lib.evidence.claims import (
 )
 from fewshot_lib.evidence.paper import TABLES, five_way_figure
 from fewshot_lib.evidence.published import published
-from fewshot_lib.evidence.replicates import HEADLINE, SHOTS, levels, replicate_specs
+from fewshot_lib.evidence.replicates import HEADLINE, REPLICATES, SHOTS, levels, replicate_specs
 from fewshot_lib.evidence.rescaling import gain, replicated_gap
 from fewshot_lib.evidence.starts import Arm, Column, gaps
 from fewshot_lib.evidence.tables import Table, table_specs
@@ -34,6 +34,11 @@ ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
 FINDINGS = re.findall(r"^\d\. .+$", README, re.MULTILINE)
 SUPERVISED = "supervised-tcn-att"
+
+
+def full_table(number):
+    layout, options = TABLES[number], Options(profile="full")
+    return Table(number, layout, options, [published(spec) for spec in table_specs(layout, options)], 0)
 
 
 def test_the_readme_and_the_landing_page_have_the_same_five_findings():
@@ -50,9 +55,9 @@ def test_the_readmes_table():
 
 
 def test_ataml_is_at_or_above_every_cell_of_table_3():
-    layout, options = TABLES[3], Options(profile="full")
-    table = Table(3, layout, options, [published(spec) for spec in table_specs(layout, options)], 0)
-    assert [cell.score.mean >= cell.paper for cell in table.cells if cell.method == ATAML] == [True] * 8
+    assert [cell.score.mean >= cell.paper for cell in full_table(3).cells if cell.method == ATAML] == [
+        True
+    ] * 8
 
 
 @pytest.mark.parametrize("k_shot", SHOTS)
@@ -75,7 +80,7 @@ def test_a_meta_learned_start_helps_at_one_shot_and_not_at_five():
 
 def test_at_five_shots_the_inner_loops_cost_points():
     cost = replicated_gap(ATAML_START, ATAML, k_shot=5)
-    assert f"would score {cost.mean:.0f} points more" in FINDINGS[2]
+    assert f"would score about {cost.mean:.0f} points more" in FINDINGS[2]
     assert cost.above_zero and replicated_gap(MAML_START, MAML, k_shot=5).above_zero
 
 
@@ -83,6 +88,33 @@ def test_at_five_shots_the_inner_loops_cost_points():
 def test_ordinary_training_and_word_counts_keep_up(k_shot):
     assert replicated_gap(SUPERVISED, ATAML_START, k_shot=k_shot).low > -MATERIAL
     assert replicated_gap("knn", ATAML, k_shot=k_shot).above_zero
+
+
+def test_at_one_shot_a_supervised_start_is_ahead_of_atamls():
+    assert replicated_gap(SUPERVISED, ATAML_START).above_zero
+
+
+@pytest.mark.parametrize("k_shot", SHOTS)
+def test_ataml_with_an_lstm_cannot_be_told_from_knn(k_shot):
+    found = replicated_gap("ataml-lstm-att", "knn", k_shot=k_shot)
+    assert found.low < 0 < found.high
+
+
+def test_attention_helps_on_some_other_tasks():
+    assert full_table(4).gaps(MAML, "maml-tcn")[10, 5].low > 1
+
+
+def test_another_processor_moved_one_score_of_maml_by_three_points():
+    [first], [again] = (replicate_specs(MAML, REPLICATES[:1], study) for study in ("scores", "threshold"))
+    first, again = published(first), published(again)
+    assert first.hardware != again.hardware
+    assert first.facts["best_step"] != again.facts["best_step"]
+    assert round(np.mean(first.result["micro_f1"]) - np.mean(again.result["micro_f1"])) == 3
+
+
+def test_a_table_names_the_cells_that_kept_their_first_weights():
+    assert "MAML TCN (A) at 5-way 5-shot and 10-way 5-shot" in full_table(1).notes
+    assert "ATAML" not in full_table(3).notes.partition("first weights")[2].partition(".")[0]
 
 
 def test_neither_attention_nor_the_hybrids_classifier_gains_a_point():
@@ -113,7 +145,7 @@ def test_at_five_shots_ataml_with_an_lstm_is_level_with_the_fine_tuned_tcn():
     assert found.low > -MATERIAL and found.high < MATERIAL
 
 
-def test_the_gain_of_a_meta_learned_start_can_return_with_ten_labels():
+def test_with_ten_labels_the_random_start_falls_far_behind():
     found = gaps(Arm("ATAML", "all weights"), Arm("random", "all weights"))
     assert found[Column("minireuters", 10, 5)].low > 10
 

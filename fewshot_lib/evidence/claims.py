@@ -99,6 +99,12 @@ ATAML, MAML, TAML = "ataml-tcn-att", "maml-tcn-att", "taml-tcn"
 RANDOM, PRETRAINED = "random-tcn-att", "pretrained-tcn-att"
 ATAML_START, MAML_START = "ataml-tcn-att-finetuned", "maml-tcn-att-finetuned"
 
+_UNTRAINED_MAML = (
+    "At 5 shots, in three of the five splits, MAML TCN (A) stopped early without beating its untrained "
+    "weights on meta-validation. There its start is a random one."
+)
+_OUR_INNER_LOOP = "Our inner loop is not the paper's, and our TCN does badly under it at 5 shots."
+
 CLAIMS = (
     Claim(
         "ATAML beats MAML",
@@ -107,7 +113,7 @@ CLAIMS = (
         (Comparison(ATAML, MAML, 3),),
         (Comparison(ATAML_START, MAML_START, None, same_recipe=True),),
         caveat="The paper claims a clear lead only at 1 shot. Like with like compares the two starts alone, "
-        "and so leaves out ATAML's way of adapting.",
+        f"and so leaves out ATAML's way of adapting. {_UNTRAINED_MAML}",
     ),
     Claim(
         "Meta-learning beats random and pretrained starts",
@@ -119,8 +125,7 @@ CLAIMS = (
             for plain in (RANDOM, PRETRAINED)
             for meta in (ATAML_START, MAML_START)
         ),
-        caveat="At 5 shots, in three of the five splits, MAML stopped early without beating its untrained "
-        "weights on meta-validation. There its start is a random one.",
+        caveat=_UNTRAINED_MAML,
     ),
     # The search gave the pretrained start the random one's recipe, so these rows differ in their start alone.
     Claim(
@@ -153,6 +158,7 @@ CLAIMS = (
         "ablations",
         tuple(Comparison(tcn, "maml-emb-att", 4) for tcn in (ATAML, MAML)),
         (Comparison(MAML, "maml-emb-att", 4),),
+        caveat=f"{_OUR_INNER_LOOP} {_UNTRAINED_MAML}",
     ),
     Claim(
         "Fixed attention does as well",
@@ -166,6 +172,7 @@ CLAIMS = (
         "attention",
         (Comparison(MAML, ATAML, None, focus="top_word"), Comparison(ATAML, MAML, None, focus="in_phrases")),
         unlike="The paper shows one story of RCV1. The two measures are ours, on miniReuters.",
+        caveat=_UNTRAINED_MAML,
     ),
     Claim(
         "Attention always helps",
@@ -179,13 +186,21 @@ CLAIMS = (
         ),
         always=True,
         unlike="The paper has the random and the pretrained pair on RCV1 only. Ours are on miniReuters.",
+        caveat=_UNTRAINED_MAML,
     ),
-    Claim("A TCN beats an LSTM", "§C.2", "ablations", (Comparison(ATAML, "ataml-lstm-att", 8),)),
+    Claim(
+        "A TCN beats an LSTM",
+        "§C.2",
+        "ablations",
+        (Comparison(ATAML, "ataml-lstm-att", 8),),
+        caveat=_OUR_INNER_LOOP,
+    ),
     Claim(
         "ATAML beats the classic baselines",
         "§C.3",
         "baselines",
         tuple(Comparison(ATAML, classic, 9) for classic in WORD_COUNTS),
+        caveat="This is ATAML with our TCN. With an LSTM, we cannot tell it from KNN.",
     ),
     Claim(
         "KNN beats the SVM and naive Bayes",
@@ -209,7 +224,8 @@ CLAIMS = (
             ),
         ),
         unlike="The paper gives this as its aim, with no scores or public data. We train five seeds on "
-        "crisis-tweets, with three additions that help the hybrid, and the same search for each network.",
+        "crisis-tweets, with the same search for each network. Every run of the hybrid has three additions "
+        "that are meant to help it.",
     ),
 )
 

@@ -125,6 +125,7 @@ class Table:
             self._episodes_note(),
             "The interval holds for this split and this trained model only.",
             self._training_note(),
+            self._untrained_note(),
             self._records_note(),
             stand_in_note(self.layout.corpus, self.corpus),
             self.layout.remark,
@@ -158,6 +159,19 @@ class Table:
         budget = f", for at most {max(steps)} steps" if steps else ""
         when = "for each setting" if PROFILES[self.options.profile].published else "at 1 shot only"
         return f"Profile {self.options.profile} trains {when}{budget}. The seed is {self.options.seed}."
+
+    def _untrained_note(self) -> str:
+        settings: dict[str, list[str]] = {}
+        for record in self.records:
+            if record.facts.get("best_step") == 0:
+                spec = record.spec
+                settings.setdefault(find_row(spec.method).label, []).append(
+                    f"{spec.n_way}-way {spec.k_shot}-shot"
+                )
+        if not settings:
+            return ""
+        cells = "; ".join(f"{label} at {listed(own)}" for label, own in settings.items())
+        return f"No training beat the first weights on meta-validation, so those were kept, for {cells}."
 
     def _records_note(self) -> str:
         runs = len(self.records)
