@@ -160,12 +160,12 @@ def adaptation(method: str) -> HTML:
     return show(figure, "The scores of true and other labels start equal, and the inner steps part them.")
 
 
-def story(method: str, weights: str) -> HTML:
-    """The story of the chapter on attention, shaded by its "attention" or its "contribution"."""
+def story(method: str, weights: str, words: int = 64) -> HTML:
+    """The start of the attention chapter's story, shaded by its "attention" or its "contribution"."""
     methods = ["maml-tcn-att", "ataml-tcn-att"]
     reading = pick_story(_records(methods, study="attention"))[methods.index(method)]
-    caption = f"{METHODS[method].label}: {weights}, in a support story on “{reading.label}”."
-    return shade(reading.words, getattr(reading, weights)[-1], caption)
+    caption = f"{METHODS[method].label}: {weights}, at the start of a support story on “{reading.label}”."
+    return shade(reading.words[:words], getattr(reading, weights)[-1, :words], caption)
 
 
 def curves(methods: Sequence[str], n_way: int = 5, k_shot: int = 1) -> HTML:
