@@ -10,14 +10,19 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd.function import once_differentiable
 
 type Product = Callable[[Tensor], Tensor]  # From R vectors θ for each document [D, R, H] to θ SᵀS [D, R, H].
 type Notes = list[tuple[Tensor, Tensor]]  # For each use of G: its θ, and the gradient of its result.
+_DOCUMENTS_AT_ONCE = 16  # So that the notes on them stay in the processor's cache.
 
 
 def direct_product(states: Tensor) -> Product:
-    """The plain form, for states [D, T, H]: each word's α, and then the sum of the states weighted by α."""
-    return lambda theta: theta @ states.mT @ states
+    """The plain form, for states [D, T, H]: each word's α, and then the sum of the states weighted by α.
+
+    It has no second derivative, so it cannot serve the inner steps of meta-training.
+    """
+    return lambda theta: _DirectProduct.apply(theta, states)
 
 
 def gram_product(states: Tensor) -> Product:
@@ -33,6 +38,24 @@ def gram_product(states: Tensor) -> Product:
     return lambda theta: _NotedProduct.apply(anchor, theta, gram, notes)
 
 
+class _DirectProduct(torch.autograd.Function):
+    """θ SᵀS, with one product for the gradient of S, where autograd would make two and add them."""
+
+    @staticmethod
+    def forward(ctx: Any, theta: Tensor, states: Tensor) -> Tensor:
+        alpha = theta @ states.mT
+        ctx.save_for_backward(theta, states, alpha)
+        return alpha @ states
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
+        theta, states, alpha = ctx.saved_tensors
+        [gradient] = gradients
+        d_alpha = gradient @ states.mT
+        return d_alpha @ states, torch.cat([alpha, d_alpha], dim=1).mT @ torch.cat([gradient, theta], dim=1)
+
+
 class _Anchor(torch.autograd.Function):
     """A scalar that every product depends on, so that its backward pass comes after all of theirs."""
 
@@ -45,11 +68,16 @@ class _Anchor(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *_: Tensor) -> tuple[Tensor, None]:
         [states] = ctx.saved_tensors
-        thetas, gradients = zip(*ctx.notes, strict=True)
+        d_states = torch.empty_like(states)
+        for start in range(0, len(states), _DOCUMENTS_AT_ONCE):
+            part = slice(start, start + _DOCUMENTS_AT_ONCE)
+            thetas = [theta[part] for theta, _ in ctx.notes]
+            gradients = [gradient[part] for _, gradient in ctx.notes]
+            # The gradient of G plus its transpose, in one product.
+            both_ways = torch.cat([*thetas, *gradients], dim=1).mT @ torch.cat([*gradients, *thetas], dim=1)
+            torch.bmm(states[part], both_ways, out=d_states[part])
         ctx.notes.clear()
-        # The gradient of G plus its transpose, in one product.
-        both_ways = torch.cat([*thetas, *gradients], dim=1).mT @ torch.cat([*gradients, *thetas], dim=1)
-        return states @ both_ways, None
+        return d_states, None
 
 
 class _NotedProduct(torch.autograd.Function):

@@ -28,16 +28,19 @@ def test_pooling_gives_each_task_what_attend_gives_it_alone(seed, at_every_step)
         torch.testing.assert_close(c[: len(own_texts)], alone)
 
 
-def test_the_gram_product_has_the_direct_ones_gradients_through_inner_steps():
+@pytest.mark.parametrize("documents", [2, 35])
+@pytest.mark.parametrize(("product_of", "inner_steps"), [(gram_product, 2), (direct_product, 0)])
+def test_a_product_has_the_gradients_that_autograd_gives_the_formula(product_of, inner_steps, documents):
     generator = torch.Generator().manual_seed(0)
-    states = torch.randn(2, 5, 3, generator=generator, dtype=torch.float64, requires_grad=True)
-    start = torch.randn(2, 4, 3, generator=generator, dtype=torch.float64, requires_grad=True)
+    states = torch.randn(documents, 5, 3, generator=generator, dtype=torch.float64, requires_grad=True)
+    start = torch.randn(documents, 4, 3, generator=generator, dtype=torch.float64, requires_grad=True)
 
     def meta_gradients(product):
         theta = start
-        for _ in range(2):
+        for _ in range(inner_steps):
             [gradient] = torch.autograd.grad(product(theta).sin().sum(), theta, create_graph=True)
             theta = theta - 0.1 * gradient
         return torch.autograd.grad(product(theta).square().sum(), [states, start])
 
-    torch.testing.assert_close(meta_gradients(gram_product(states)), meta_gradients(direct_product(states)))
+    expected = meta_gradients(lambda theta: theta @ states.mT @ states)
+    torch.testing.assert_close(meta_gradients(product_of(states)), expected)
