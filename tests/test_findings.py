@@ -55,9 +55,8 @@ def test_the_readmes_table():
 
 
 def test_ataml_is_at_or_above_every_cell_of_table_3():
-    assert [cell.score.mean >= cell.paper for cell in full_table(3).cells if cell.method == ATAML] == [
-        True
-    ] * 8
+    cells = [cell for cell in full_table(3).cells if cell.method == ATAML]
+    assert [cell.score.mean >= cell.paper for cell in cells] == [True] * 8
 
 
 @pytest.mark.parametrize("k_shot", SHOTS)

@@ -9,8 +9,8 @@ import pytest
 from fewshot_lib.evidence.entries import SHOTS, all_specs
 from fewshot_lib.evidence.leaderboard import ALL, published_standings
 from fewshot_lib.evidence.leaderboard_studies import gap, query_study
+from fewshot_lib.evidence.published import published
 from fewshot_lib.experiments.query_sets import KINDS
-from fewshot_lib.experiments.records import find_record, published_dir
 
 ROOT = Path(__file__).parents[2]
 CHAPTER = (ROOT / "book/benchmark.ipynb").read_text("utf-8")
@@ -55,7 +55,7 @@ def test_few_or_uneven_queries_lose_most_of_the_gain():
 def test_the_hybrid_network_often_peaked_at_its_last_step():
     assert "the hybrid network was often still improving when its training ended" in CHAPTER
     specs = [spec for spec in all_specs() if (spec.method, spec.study) == ("hybrid-protonet", "scores")]
-    records = [find_record(spec, folders=[published_dir()]) for spec in specs]
+    records = [published(spec) for spec in specs]
     assert np.mean([record.facts["best_step"] == record.curve[-1]["step"] for record in records]) >= 0.5
 
 
