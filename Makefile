@@ -34,7 +34,7 @@ check-site: _build/html/index.html .venv-browser/.ready
 	$(BROWSER_PYTHON) -m pytest $(wildcard tests/browser/*_checks.py)
 
 records: env
-	$(RUN) python -m fewshot_lib.evidence.edition $(PARTS)
+	$(RUN) python -m fewshot_lib.studies.edition $(PARTS)
 
 playground-weights: env
 	$(RUN) python -m fewshot_lib.site.playground.training

@@ -10,7 +10,6 @@ if TYPE_CHECKING:  # For editors and type checkers, which cannot follow `__getat
     from fewshot_lib.classifier import FewShotClassifier as FewShotClassifier
     from fewshot_lib.data.corpora import load_corpus as load_corpus
     from fewshot_lib.data.episodes import Examples as Examples
-    from fewshot_lib.evidence.results import results as results
     from fewshot_lib.methods.adapters import from_function as from_function
     from fewshot_lib.methods.adapters import from_sklearn as from_sklearn
     from fewshot_lib.methods.protocol import Checkpoint as Checkpoint
@@ -20,6 +19,7 @@ if TYPE_CHECKING:  # For editors and type checkers, which cannot follow `__getat
     from fewshot_lib.methods.protocol import Predictor as Predictor
     from fewshot_lib.methods.protocol import Rule as Rule
     from fewshot_lib.methods.protocol import Trace as Trace
+    from fewshot_lib.studies.results import results as results
 
 _MODULE_OF = {
     "FewShotClassifier": "classifier",

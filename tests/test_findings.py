@@ -7,7 +7,10 @@ import nbformat
 import numpy as np
 import pytest
 
-from fewshot_lib.evidence.claims import (
+from fewshot_lib.experiments.options import Options
+from fewshot_lib.experiments.registry import METHODS
+from fewshot_lib.experiments.statistics import estimate
+from fewshot_lib.studies.claims import (
     ATAML,
     ATAML_START,
     MAML,
@@ -18,17 +21,14 @@ from fewshot_lib.evidence.claims import (
     TAML,
     Comparison,
 )
-from fewshot_lib.evidence.paper import TABLES, five_way_figure
-from fewshot_lib.evidence.published import published
-from fewshot_lib.evidence.replicates import HEADLINE, REPLICATES, SHOTS, levels, replicate_specs
-from fewshot_lib.evidence.rescaling import gain, replicated_gap
-from fewshot_lib.evidence.starts import Arm, Column, gaps
-from fewshot_lib.evidence.tables import Table, table_specs
-from fewshot_lib.evidence.tuning import PRINTED_SEARCHES
-from fewshot_lib.evidence.verdicts import by_claim
-from fewshot_lib.experiments.options import Options
-from fewshot_lib.experiments.registry import METHODS
-from fewshot_lib.experiments.statistics import estimate
+from fewshot_lib.studies.paper import TABLES, five_way_figure
+from fewshot_lib.studies.published import published
+from fewshot_lib.studies.replicates import HEADLINE, REPLICATES, SHOTS, levels, replicate_specs
+from fewshot_lib.studies.rescaling import gain, replicated_gap
+from fewshot_lib.studies.starts import Arm, Column, gaps
+from fewshot_lib.studies.tables import Table, table_specs
+from fewshot_lib.studies.tuning import PRINTED_SEARCHES
+from fewshot_lib.studies.verdicts import by_claim
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
@@ -122,7 +122,7 @@ def test_neither_attention_nor_the_hybrids_classifier_gains_a_point():
 
 
 def test_the_two_prototypical_networks_differ_only_in_the_classifier():
-    plain, hybrid = (METHODS[name].settings.model_dump() for name in ("protonet", "hybrid-protonet"))
+    plain, hybrid = (METHODS[name].method.model_dump() for name in ("protonet", "hybrid-protonet"))
     assert plain.items() < hybrid.items()
 
 

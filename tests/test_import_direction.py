@@ -27,9 +27,9 @@ def test_the_library_keeps_its_contracts():
 @pytest.mark.parametrize(
     ("package", "imported"),
     [
-        ("evidence", "fewshot_lib.report.formats"),
+        ("studies", "fewshot_lib.figures.formats"),
         ("classifier", "fewshot_lib.experiments.spec"),
-        ("evidence", "matplotlib"),
+        ("studies", "matplotlib"),
     ],
 )
 def test_an_import_the_wrong_way_is_caught(tmp_path, package, imported):

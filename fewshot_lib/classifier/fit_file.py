@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fewshot_lib.classifier.limits import MAX_EXAMPLES, BadExamples, Caution
-from fewshot_lib.data.user_files.labels import Labelled, read_label_names, read_labelled, some, spelling_key
-from fewshot_lib.data.user_files.rows import read_rows
-from fewshot_lib.data.user_files.tables import Note, ignore
-from fewshot_lib.data.user_files.writing import check_destination
 from fewshot_lib.errors import UserError
 from fewshot_lib.hardware import choose_device
 from fewshot_lib.storage import CLASSIFIER_FILE
+from fewshot_lib.user_files.labels import Labelled, read_label_names, read_labelled, some, spelling_key
+from fewshot_lib.user_files.rows import read_rows
+from fewshot_lib.user_files.tables import Note, ignore
+from fewshot_lib.user_files.writing import check_destination
 
 if TYPE_CHECKING:
     from fewshot_lib.classifier.review import Review

@@ -14,14 +14,14 @@ import numpy as np
 from tqdm import tqdm
 
 from fewshot_lib.classifier.limits import check_count, check_precision
-from fewshot_lib.data.user_files.label_cells import BETWEEN_LABELS
-from fewshot_lib.data.user_files.rows import WholeTable, read_table
-from fewshot_lib.data.user_files.tables import Note, column_key, ignore
-from fewshot_lib.data.user_files.writing import Cell, check_destination, check_fits, write_table
 from fewshot_lib.errors import UserError
 from fewshot_lib.hardware import choose_device
 from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
 from fewshot_lib.storage import CLASSIFIER_FILE
+from fewshot_lib.user_files.label_cells import BETWEEN_LABELS
+from fewshot_lib.user_files.rows import WholeTable, read_table
+from fewshot_lib.user_files.tables import Note, column_key, ignore
+from fewshot_lib.user_files.writing import Cell, check_destination, check_fits, write_table
 
 if TYPE_CHECKING:
     from fewshot_lib.classifier.answering import Answerer

@@ -11,9 +11,9 @@ def _benchmark(arguments: argparse.Namespace) -> None:
     if not arguments.methods and (options.fresh or options.episodes or arguments.first_split):
         raise UserError("--fresh, --episodes and --first-split are for the methods that you name; name one")
     from fewshot_lib.data.standard import CLASS_SPLITS
-    from fewshot_lib.evidence.entries import EPISODES, FIRST_SPLIT, Entry
-    from fewshot_lib.evidence.leaderboard import own_standings, published_standings
-    from fewshot_lib.report.leaderboard import FORMATS
+    from fewshot_lib.figures.leaderboard import FORMATS
+    from fewshot_lib.studies.entries import EPISODES, FIRST_SPLIT, Entry
+    from fewshot_lib.studies.leaderboard import own_standings, published_standings
 
     class_splits = FIRST_SPLIT if arguments.first_split else CLASS_SPLITS
     wanted = [

@@ -25,10 +25,10 @@ _PLOT_FORMATS = (".png", ".svg", ".pdf")
 def _compare(arguments: argparse.Namespace) -> None:
     options = read_options(arguments)
     shots = _read_shots(arguments.shots, options)
-    from fewshot_lib.data.user_files.writing import check_destination
-    from fewshot_lib.evidence.comparison import Comparison, comparison_specs, tracks_note
     from fewshot_lib.experiments.runner import run_all
-    from fewshot_lib.report.comparison import FORMATS
+    from fewshot_lib.figures.comparison import FORMATS
+    from fewshot_lib.studies.comparison import Comparison, comparison_specs, tracks_note
+    from fewshot_lib.user_files.writing import check_destination
 
     check_destination(arguments.plot, [Path(arguments.corpus)], _PLOT_FORMATS)
     columns = (arguments.text_column, arguments.label_column)
@@ -45,7 +45,7 @@ def _compare(arguments: argparse.Namespace) -> None:
     if comparison.points:
         print(FORMATS[arguments.format](comparison), end="")
         if arguments.plot:
-            from fewshot_lib.report.shots import save_shots
+            from fewshot_lib.figures.shots import save_shots
 
             save_shots(comparison, arguments.plot)
     if comparison.failures:

@@ -11,18 +11,18 @@ _DAY = 24 * 3600
 
 
 def _labs(arguments: argparse.Namespace) -> None:
-    from fewshot_lib.site.labs import make_course
+    from fewshot_lib.course.labs import make_course
 
     print(make_course(arguments.folder, arguments.seed))
 
 
 def _rank(arguments: argparse.Namespace) -> None:
-    from fewshot_lib.data.user_files.writing import write_table
+    from fewshot_lib.course.ranking import prepare, rank
+    from fewshot_lib.course.submissions import find_submissions
     from fewshot_lib.experiments.options import Options, checked
     from fewshot_lib.experiments.spec import make_spec
-    from fewshot_lib.report.markup import markdown_rows
-    from fewshot_lib.site.course.ranking import prepare, rank
-    from fewshot_lib.site.course.submissions import find_submissions
+    from fewshot_lib.figures.markup import markdown_rows
+    from fewshot_lib.user_files.writing import write_table
 
     if not 0 < arguments.time_limit <= _DAY:
         raise UserError(f"--time-limit is {arguments.time_limit:g}; give seconds, above 0 and up to {_DAY}")

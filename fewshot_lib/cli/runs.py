@@ -68,10 +68,10 @@ def _spec_of(arguments: argparse.Namespace, options: "Options") -> "Spec":
 
 def _table(arguments: argparse.Namespace) -> None:
     options, started = read_options(arguments), time.time()
-    from fewshot_lib.evidence.paper import TABLES
-    from fewshot_lib.evidence.tables import SplitTable, Table, table_specs
     from fewshot_lib.experiments.runner import run_all
-    from fewshot_lib.report.formats import FORMATS
+    from fewshot_lib.figures.formats import FORMATS
+    from fewshot_lib.studies.paper import TABLES
+    from fewshot_lib.studies.tables import SplitTable, Table, table_specs
 
     check_choice("table", arguments.number, sorted([*TABLES, 5]))
     table: Table | SplitTable
@@ -87,7 +87,7 @@ def _table(arguments: argparse.Namespace) -> None:
 
 def _verify(arguments: argparse.Namespace) -> None:
     options = read_options(arguments)
-    from fewshot_lib.evidence.verify import verify
+    from fewshot_lib.studies.verify import verify
 
     failures = 0
     for finding in verify(options, arguments.sample):

@@ -7,7 +7,7 @@ from fewshot_lib.cli.arguments import Commands, add_command
 
 
 def _slides(arguments: argparse.Namespace) -> None:
-    from fewshot_lib.site.slides.build import build_slides
+    from fewshot_lib.course.slides.build import build_slides
     from fewshot_lib.storage import site_source
 
     sources = arguments.files or site_source().glob("book/slides/*.md")

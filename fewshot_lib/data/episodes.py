@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewshot_lib.data.corpus import N_QUERY as N_QUERY
 from fewshot_lib.data.corpus import Document, Split
 from fewshot_lib.errors import UserError
 

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import cache
 
+WORDS = 256  # How much of a text the papers' methods and their baselines read.
+
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _LETTER = r"[^\W\d_]"
 _LATIN_LETTER = r"[A-Za-z\u00aa-\u024f\u1e00-\u1eff]"

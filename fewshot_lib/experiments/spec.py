@@ -11,7 +11,6 @@ from fewshot_lib.data.corpora import CORPORA, LICENSED, load_corpus, load_manife
 from fewshot_lib.data.corpus import Corpus, Document, Split
 from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.data.manifest import Manifest
-from fewshot_lib.data.user_files.corpus import TableCorpus, draw_table_corpus, load_table_corpus
 from fewshot_lib.data.vectors import vectors_fingerprint
 from fewshot_lib.errors import UserError
 from fewshot_lib.experiments.options import Options, checked
@@ -22,6 +21,7 @@ from fewshot_lib.methods.protocol import Method
 from fewshot_lib.methods.settings.base import Track
 from fewshot_lib.models.encoder_names import encoder_fingerprint
 from fewshot_lib.storage import digest
+from fewshot_lib.user_files.corpus import TableCorpus, draw_table_corpus, load_table_corpus
 
 PROTOCOL = 1  # Raise it when the sampling of episodes, a metric or a study changes.
 SHARED_SETTINGS = ("vectors", "scale")  # Parameters that set the setting of that name in every method.

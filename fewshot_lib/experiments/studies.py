@@ -10,7 +10,7 @@ import numpy as np
 
 from fewshot_lib.data.corpus import SPLITS, Corpus
 from fewshot_lib.data.episodes import Episode, Examples, sample_episodes
-from fewshot_lib.data.vectors import tokenize
+from fewshot_lib.data.words import tokenize
 from fewshot_lib.errors import Diverged
 from fewshot_lib.experiments.query_sets import query_sets
 from fewshot_lib.methods.protocol import Learner

@@ -14,8 +14,7 @@ from types import ModuleType
 from fewshot_lib.errors import UserError
 from fewshot_lib.experiments.registry import METHODS, Row
 from fewshot_lib.experiments.sources import fingerprint_in_memory, is_installed, source_files
-from fewshot_lib.methods.protocol import Method
-from fewshot_lib.methods.settings.base import TRACKS
+from fewshot_lib.methods.protocol import TRACKS, Method
 from fewshot_lib.storage import digest, file_digest
 
 # What this process has loaded, by its fingerprint. A run that has begun keeps its code when a file is edited.

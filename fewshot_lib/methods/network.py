@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.func import functional_call
 
 from fewshot_lib.data.episodes import Examples
-from fewshot_lib.data.vectors import load_vectors, tokenize
+from fewshot_lib.data.vectors import load_vectors
+from fewshot_lib.data.words import tokenize
 from fewshot_lib.errors import UserError
 from fewshot_lib.methods.protocol import Context, Method, Predictor, Trace
 from fewshot_lib.methods.settings.papers import NetworkSettings

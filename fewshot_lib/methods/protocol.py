@@ -9,7 +9,9 @@ import numpy as np
 
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples
+from fewshot_lib.methods.settings.base import TRACKS as TRACKS
 from fewshot_lib.methods.settings.base import Settings
+from fewshot_lib.methods.settings.base import Track as Track
 
 if TYPE_CHECKING:
     from torch import Tensor

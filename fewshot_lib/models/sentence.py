@@ -12,7 +12,6 @@ from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
 from fewshot_lib.errors import UserError
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER as DEFAULT_ENCODER
 from fewshot_lib.models.encoder_names import REVISIONS, encoder_fingerprint
 from fewshot_lib.models.encodings import Encoded as Encoded
 from fewshot_lib.models.encodings import EncodingStore

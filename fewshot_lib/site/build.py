@@ -13,19 +13,19 @@ import nbformat
 import yaml
 from tqdm import tqdm
 
+from fewshot_lib.course.labs import write_student_notebooks
+from fewshot_lib.course.slides.build import build_slides
 from fewshot_lib.errors import BuildFailed, UserError, check_choice
-from fewshot_lib.evidence.needs import BUILD_START, NEEDS
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.prefetch import prefetch_book
 from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.hardware import default_jobs
 from fewshot_lib.site.evidence import add_evidence
-from fewshot_lib.site.labs import write_student_notebooks
 from fewshot_lib.site.launch import add_buttons, find_repository, write_colab_copies
 from fewshot_lib.site.playground.build import write_playground
-from fewshot_lib.site.slides.build import build_slides
 from fewshot_lib.site.stopwatch import Stopwatch
 from fewshot_lib.storage import clear_drafts, draft_prefix, making, site_source
+from fewshot_lib.studies.needs import BUILD_START, NEEDS
 
 _MATHJAX = Path(sys.base_prefix, "lib", "mathjax", "es5", "tex-svg-full.js")  # conda-forge's
 

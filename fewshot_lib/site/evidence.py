@@ -11,15 +11,15 @@ from pathlib import Path
 
 import nbformat
 
-from fewshot_lib.evidence.commands import chapter_command
-from fewshot_lib.evidence.results import results
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import Record, published_dir, read_record
-from fewshot_lib.report.repeat import fill_in_commands
-from fewshot_lib.report.run_page import run_page
+from fewshot_lib.figures.repeat import fill_in_commands
+from fewshot_lib.figures.run_page import run_page
 from fewshot_lib.storage import cache_dir
+from fewshot_lib.studies.commands import chapter_command
+from fewshot_lib.studies.results import results
 
-_CELL_OF_A_RUN = re.compile(r'<a data-record="([\w-]+)\.json">')  # As report/grid.py writes it.
+_CELL_OF_A_RUN = re.compile(r'<a data-record="([\w-]+)\.json">')  # As figures/grid.py writes it.
 
 
 def add_evidence(site: Path) -> None:

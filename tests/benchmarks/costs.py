@@ -9,7 +9,7 @@ import torch
 from fewshot_lib.data.corpora import load_corpus
 from fewshot_lib.data.corpus import Document, Split
 from fewshot_lib.data.episodes import sample_episodes
-from fewshot_lib.data.vectors import tokenize
+from fewshot_lib.data.words import tokenize
 from fewshot_lib.methods.ataml import Ataml
 from fewshot_lib.methods.maml import Maml
 from fewshot_lib.methods.protocol import Context

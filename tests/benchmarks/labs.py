@@ -16,7 +16,7 @@ from pathlib import Path
 
 import nbformat
 
-from fewshot_lib.site.labs import make_course
+from fewshot_lib.course.labs import make_course
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from copycat import copycat_cells, exercise_of

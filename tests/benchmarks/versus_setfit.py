@@ -20,15 +20,15 @@ from datasets import Dataset
 from setfit import SetFitModel, Trainer, TrainingArguments
 
 from fewshot_lib.data.episodes import sample_episodes
-from fewshot_lib.evidence.targets import setfit_races
 from fewshot_lib.experiments.checkpoints import context_of, train_once
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import published_dir
 from fewshot_lib.experiments.spec import make_spec
 from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.hardware import one_thread
-from fewshot_lib.models.sentence import DEFAULT_ENCODER
+from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
 from fewshot_lib.storage import atomic, cache_dir, digest
+from fewshot_lib.studies.targets import setfit_races
 
 EPISODES = {1: 30, 5: 10}  # By K, at 5-way.
 

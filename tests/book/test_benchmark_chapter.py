@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fewshot_lib.evidence.entries import SHOTS, all_specs
-from fewshot_lib.evidence.leaderboard import ALL, published_standings
-from fewshot_lib.evidence.leaderboard_studies import gap, query_study
-from fewshot_lib.evidence.published import published
 from fewshot_lib.experiments.query_sets import KINDS
+from fewshot_lib.studies.entries import SHOTS, all_specs
+from fewshot_lib.studies.leaderboard import ALL, published_standings
+from fewshot_lib.studies.leaderboard_studies import gap, query_study
+from fewshot_lib.studies.published import published
 
 ROOT = Path(__file__).parents[2]
 CHAPTER = (ROOT / "book/benchmark.ipynb").read_text("utf-8")

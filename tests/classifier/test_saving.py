@@ -12,7 +12,8 @@ from sentence_transformers import SentenceTransformer
 from fewshot_lib.classifier import FewShotClassifier, saving
 from fewshot_lib.classifier.limits import Caution
 from fewshot_lib.errors import UserError
-from fewshot_lib.models.sentence import DEFAULT_ENCODER, load_encoder
+from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
+from fewshot_lib.models.sentence import load_encoder
 
 HERE = Path(__file__).parent
 FILE = "classifier.safetensors"

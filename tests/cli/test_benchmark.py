@@ -7,11 +7,11 @@ from toy import toy_corpus
 
 from fewshot_lib.cli import main
 from fewshot_lib.data.standard import BENCHMARKS
-from fewshot_lib.evidence import entries
-from fewshot_lib.evidence.entries import Entry
 from fewshot_lib.experiments import runner, single_run
 from fewshot_lib.experiments.records import published_dir
 from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.studies import entries
+from fewshot_lib.studies.entries import Entry
 
 MINE = """
 import numpy as np

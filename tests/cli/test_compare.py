@@ -12,11 +12,11 @@ from scipy.stats import ttest_rel
 from toy import toy_corpus
 
 from fewshot_lib.cli import main
-from fewshot_lib.evidence.comparison import Comparison, comparison_specs
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import read_record
 from fewshot_lib.experiments.runner import run_all
-from fewshot_lib.report.shots import plot_shots
+from fewshot_lib.figures.shots import plot_shots
+from fewshot_lib.studies.comparison import Comparison, comparison_specs
 
 OTHERS = """
 from fewshot_lib.errors import Diverged

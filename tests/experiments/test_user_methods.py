@@ -8,12 +8,12 @@ from own_methods import FUNCTION, MINE, OPTIONS, RUN, accuracy, spec
 
 from fewshot_lib.cli import main
 from fewshot_lib.errors import UserError
-from fewshot_lib.evidence.paper import Layout
-from fewshot_lib.evidence.tables import Table, table_specs
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.experiments.spec import make_spec
-from fewshot_lib.report.formats import FORMATS
+from fewshot_lib.figures.formats import FORMATS
+from fewshot_lib.studies.paper import Layout
+from fewshot_lib.studies.tables import Table, table_specs
 
 
 def test_the_command_runs_a_class_and_gives_another_score_after_an_edit(own_folder, capsys):

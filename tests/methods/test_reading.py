@@ -7,8 +7,8 @@ import pytest
 from toy import FILLERS, toy_corpus, toy_learner, toy_method
 
 from fewshot_lib.data.episodes import sample_episodes
-from fewshot_lib.evidence.reading import shares_cut
 from fewshot_lib.methods.scoring import evaluate
+from fewshot_lib.studies.reading import shares_cut
 
 PREAMBLE = " ".join(np.resize(FILLERS, 70))
 

@@ -7,8 +7,9 @@ import pytest
 import torch
 
 from fewshot_lib.models import sentence
+from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
 from fewshot_lib.models.encodings import Encoded, EncodingStore
-from fewshot_lib.models.sentence import DEFAULT_ENCODER, SentenceEncoder
+from fewshot_lib.models.sentence import SentenceEncoder
 
 TEXTS = [f"secret {number}" for number in range(40)]
 

@@ -14,9 +14,9 @@ import pytest
 from made_up_rcv1 import write_rcv1
 
 from fewshot_lib.errors import BuildFailed, UserError
-from fewshot_lib.evidence.needs import NEEDS
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.site import build as site_build
+from fewshot_lib.studies.needs import NEEDS
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted((ROOT / "book").glob("*.ipynb"))

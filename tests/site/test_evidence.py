@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
-from fewshot_lib.evidence.chapter import Chapter
-from fewshot_lib.evidence.results import results
 from fewshot_lib.experiments.options import Options
-from fewshot_lib.report.formats import as_html, gaps_as_html
+from fewshot_lib.figures.formats import as_html, gaps_as_html
 from fewshot_lib.site.evidence import add_evidence
+from fewshot_lib.studies.chapter import Chapter
+from fewshot_lib.studies.results import results
 
 
 def write_chapter(site, name, parameters, page):

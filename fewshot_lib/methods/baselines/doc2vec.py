@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from fewshot_lib.data.corpus import Split
-from fewshot_lib.data.vectors import tokenize
+from fewshot_lib.data.words import tokenize
 from fewshot_lib.methods.baselines.shallow import Shallow
 from fewshot_lib.methods.embedded import EmbeddingLearner
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner

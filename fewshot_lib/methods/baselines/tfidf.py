@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples
-from fewshot_lib.data.vectors import tokenize
+from fewshot_lib.data.words import tokenize
 from fewshot_lib.methods.baselines.shallow import Shallow
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor
 from fewshot_lib.methods.settings.baselines import TfIdfSettings

@@ -19,7 +19,7 @@ from torch.nn.utils.rnn import pad_sequence
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.sources.brown import read_brown
-from fewshot_lib.data.vectors import tokenize
+from fewshot_lib.data.words import tokenize
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule
 from fewshot_lib.methods.settings.baselines import UlmfitSettings
 from fewshot_lib.methods.training import MAX_GRADIENT_NORM, check_finite, seeded

@@ -15,8 +15,6 @@ Positive = Annotated[float, Field(gt=0, le=1e30)]  # Much more would overflow a 
 NonNegative = Annotated[float, Field(ge=0, le=1e30)]
 DropoutRate = Annotated[float, Field(ge=0, lt=1)]
 
-WORDS = 256  # How much of a text the papers' methods and their baselines read.
-
 Track = Literal["examples", "names", "joint"]
 TRACKS: dict[Track, str] = {  # What a method may see. Each track adds to the one before it.
     "examples": "the support set, and one query at a time",

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from fewshot_lib.data.words import WORDS
 from fewshot_lib.methods.settings.base import (
-    WORDS,
     Count,
     DropoutRate,
     LargeCount,

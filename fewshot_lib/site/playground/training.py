@@ -8,7 +8,6 @@ from typing import Any
 
 from fewshot_lib.data.corpora import load_corpus
 from fewshot_lib.data.episodes import sample_episodes
-from fewshot_lib.evidence.playground import training_spec
 from fewshot_lib.experiments.checkpoints import context_of, train_once
 from fewshot_lib.experiments.records import published_dir
 from fewshot_lib.hardware import one_thread, processor
@@ -22,6 +21,7 @@ from fewshot_lib.models.attentive import AttentiveNetwork
 from fewshot_lib.site.playground.starts import read_start, starts_file, write_starts
 from fewshot_lib.site.playground.vectors import page_vectors
 from fewshot_lib.storage import file_digest
+from fewshot_lib.studies.playground import training_spec
 
 TESTS = list(product(("clinc150", "banking77", "ministack-single"), (1, 5)))  # A corpus, and K.
 EPISODES = 200

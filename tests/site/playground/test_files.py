@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from fewshot_lib.data.vectors import load_vectors
-from fewshot_lib.evidence.playground import training_spec
-from fewshot_lib.evidence.published import published
 from fewshot_lib.experiments.records import published_dir
 from fewshot_lib.site.playground import build, encoder_files, vectors
 from fewshot_lib.site.playground.starts import read_start, starts_file
 from fewshot_lib.site.playground.tables import TIMINGS, scores_table, speed_table
 from fewshot_lib.site.playground.vectors import PackedVectors
 from fewshot_lib.storage import file_digest
+from fewshot_lib.studies.playground import training_spec
+from fewshot_lib.studies.published import published
 
 TWO_WORDS = PackedVectors.of(["up", "down"], np.array([[7.0, -7, 0.4, 2.6], [0.15, 0, -1.4, 0.75]]))
 

@@ -1,0 +1,120 @@
+"""What a deck may name between `{{` and `}}`. Every score is read from the published records of `full`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fewshot_lib.data.corpora import load_manifest
+from fewshot_lib.errors import UserError
+from fewshot_lib.experiments.records import Record
+from fewshot_lib.experiments.statistics import Estimate, estimate, paired
+from fewshot_lib.figures import diagrams
+from fewshot_lib.figures.lectures import plots, simulations, sketches
+from fewshot_lib.figures.lectures.plots import full_spec
+from fewshot_lib.studies import rescaling
+from fewshot_lib.studies.paper import five_way_figure
+from fewshot_lib.studies.published import measured, published
+from fewshot_lib.studies.replicates import levels
+from fewshot_lib.studies.starts import READINGS, reading
+from fewshot_lib.studies.thresholds import threshold_specs
+
+
+@dataclass(frozen=True)
+class Gap(Estimate):
+    """A difference between two methods, which is shown with its sign."""
+
+    def __str__(self) -> str:
+        return self.signed().replace("-", "−")
+
+    @property
+    def ahead(self) -> bool:
+        """Whether the whole interval is above zero."""
+        return self.mean > self.ci95
+
+    @property
+    def behind(self) -> bool:
+        return self.mean < -self.ci95
+
+
+def _gap(first: list[float], second: list[float]) -> Gap:
+    difference = paired(first, second)
+    return Gap(difference.mean, difference.ci95)
+
+
+def record(method: str, **run: Any) -> Record:
+    """`run` may name the `corpus`, `n_way`, `k_shot` and `study`, here and below."""
+    return published(full_spec(method, **run))
+
+
+def score(method: str, **run: Any) -> Estimate:
+    """In the first metric, over the test episodes of one run."""
+    return estimate(*measured([full_spec(method, **run)]))
+
+
+def gap(first: str, second: str, **run: Any) -> Gap:
+    """First minus second, on the episodes that both met."""
+    return _gap(*measured([full_spec(first, **run), full_spec(second, **run)]))
+
+
+def replicated_score(method: str, k_shot: int = 1) -> Estimate:
+    """On miniReuters at 5-way, over the five replicates."""
+    return estimate(levels(method, k_shot=k_shot))
+
+
+def replicated_gap(first: str, second: str, rescaled: bool = True, k_shot: int = 1) -> Gap:
+    """Likewise. Without `rescaled`, both networks have the equations as the paper prints them."""
+    whole = rescaling.replicated_gap(first, second, rescaled, k_shot)
+    return Gap(whole.mean, whole.ci95)
+
+
+def reading_gap(ataml_words: int, knn_words: int) -> Gap:
+    """KNN minus ATAML on miniReuters at 5-way 1-shot, when each reads so many words."""
+    knn = reading("knn")[READINGS.index(knn_words)]
+    ataml = reading("ataml-tcn-att")[READINGS.index(ataml_words)]
+    return _gap(*measured([knn, ataml]))
+
+
+def paper(method: str) -> float:
+    """What the ATAML paper prints for miniReuters at 5-way 1-shot."""
+    figure = five_way_figure(method)
+    if figure is None:
+        raise UserError(f"the paper has no figure for {method}")
+    return figure
+
+
+def untuned_svm(measure: str) -> float:
+    """A measure of the study "threshold", for the SVM with scikit-learn's default settings."""
+    return estimate(*measured([threshold_specs()["TF-IDF, SVM, untuned"]], measure)).mean
+
+
+def topics(split: str) -> tuple[str, ...]:
+    """The labels of miniReuters in "train", "validation" or "test"."""
+    return load_manifest("minireuters").labels[split]
+
+
+def check(*facts: bool) -> str:
+    """Shows nothing. It stops the build when the records no longer bear out a slide's words."""
+    if not all(facts):
+        raise UserError("the records do not bear this out; reword the slide")
+    return ""
+
+
+_FUNCTIONS = (
+    score,
+    gap,
+    replicated_score,
+    replicated_gap,
+    reading_gap,
+    paper,
+    record,
+    untuned_svm,
+    topics,
+    check,
+    len,
+    round,
+)
+VALUES: dict[str, Any] = {function.__name__: function for function in _FUNCTIONS} | {
+    "plots": plots,
+    "diagrams": diagrams,
+    "sketches": sketches,
+    "simulations": simulations,
+}

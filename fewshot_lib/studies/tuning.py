@@ -1,0 +1,232 @@
+"""The same search for each family of methods.
+
+Each has five trials. A trial is scored on the meta-validation of a multi-label and a single-label corpus,
+at 1 and at 5 shots, with the budget and the checks that the method is published with. The highest mean of
+those four scores wins, and of trials that tie to one decimal, the earlier. One that diverges loses.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from fewshot_lib.experiments.options import Options
+from fewshot_lib.experiments.registry import METHODS
+from fewshot_lib.experiments.spec import Spec, make_spec
+from fewshot_lib.studies.published import first_metric, published
+from fewshot_lib.studies.replicates import SHOTS
+
+type Trial = dict[str, Any]  # The value of each setting that its search varies.
+
+CORPORA = ("minireuters", "ministack-single")
+_EPISODES = {"fast": 200, "slow": 40, "slowest": 10}
+
+
+@dataclass(frozen=True)
+class Search:
+    """`method` is the row that stands for a family. Each of `values` is a trial, in the order of `names`."""
+
+    method: str
+    names: tuple[str, ...]
+    values: tuple[tuple[Any, ...], ...]
+    corpora: tuple[str, ...] = CORPORA
+    shots: tuple[int, ...] = SHOTS
+    episodes: int | None = None  # None: by how slowly the method adapts.
+    fixed: Mapping[str, Any] = field(default_factory=dict)  # What all its trials change.
+
+    @property
+    def label(self) -> str:
+        label = METHODS[self.method].label
+        return f"{label}, not rescaled" if self.fixed.get("scale") == 0 else label
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [dict(zip(self.names, values, strict=True)) for values in self.values]
+
+    def specs(self, trial: Trial, n_way: int = 5) -> list[Spec]:
+        episodes = self.episodes or _EPISODES[METHODS[self.method].method.traits.adaptation]
+        return [
+            make_spec(
+                self.method,
+                corpus,
+                Options(profile="full", n_way=n_way, k_shot=k_shot, episodes=episodes),
+                study="validation",
+                settings={**self.fixed, **trial},
+            )
+            for corpus, k_shot in product(self.corpora, self.shots)
+        ]
+
+    def scores(self) -> np.ndarray:
+        """[trials, runs of a trial], in the first metric. A run that diverged scores 0."""
+        records = [[published(spec) for spec in self.specs(trial)] for trial in self.trials]
+        return np.array([[0 if r.diverged else np.mean(first_metric(r)) for r in own] for own in records])
+
+    def winner(self) -> int:
+        """Its place among the trials."""
+        scores = self.scores()
+        return int(np.argmax(scores.mean(axis=1).round(1) * scores.all(axis=1)))
+
+
+def _meta(method: str, low: float, high: float) -> Search:
+    """With a `low` or a `high` outer rate, two sizes of the inner rates, and three of the windows."""
+    return Search(
+        method,
+        ("rate", "attention_rate", "bias_rate", "train_tokens"),
+        (
+            (low, 0.1, 0.6, 48),
+            (high, 0.03, 0.2, 48),
+            (low, 0.03, 0.2, 24),
+            (high, 0.1, 0.6, 24),
+            (low, 0.03, 0.2, 96),
+        ),
+    )
+
+
+def _one_setting(method: str, name: str, *values: float) -> Search:
+    return Search(method, (name,), tuple((value,) for value in values))
+
+
+_TRANSFER = ("rate", "tune_rate", "tune_head_rate", "train_tokens")
+_OF_PROTOTYPES = ("minireuters", "crisis-tweets")  # The hybrid network was made for tweets.
+_COSTS = (0.03, 0.003, 0.01, 0.1, 1)
+
+ATAML_SEARCH = _meta("ataml-tcn-att", 5e-4, 1e-3)
+SEARCHES = (
+    ATAML_SEARCH,
+    _meta("maml-tcn-att", 1e-3, 2e-3),
+    Search(
+        "random-tcn-att",
+        ("tune_rate", "tune_head_rate"),
+        ((3e-3, 0.03), (1e-3, 0.03), (3e-3, 0.1), (1e-3, 0.1), (6e-3, 0.05)),
+    ),
+    Search(
+        "pretrained-tcn-att",
+        _TRANSFER,
+        (
+            (2e-4, 1e-3, 0.03, 48),
+            (2e-4, 3e-3, 0.03, 48),
+            (6e-4, 3e-3, 0.1, 48),
+            (2e-4, 1e-3, 0.1, 24),
+            (6e-4, 1e-3, 0.03, 96),
+        ),
+    ),
+    Search(
+        "supervised-tcn-att",
+        _TRANSFER,
+        (
+            (2e-3, 3e-3, 0.03, 48),
+            (2e-3, 1e-3, 0.03, 48),
+            (6e-4, 1e-3, 0.1, 48),
+            (2e-3, 3e-3, 0.1, 24),
+            (6e-4, 3e-3, 0.03, 96),
+        ),
+    ),
+    Search(
+        "ulmfit",
+        ("tune_steps", "tune_rate", "classifier_steps", "classifier_rate"),
+        (
+            (15, 0.02, 4, 0.01),
+            (15, 0.02, 4, 0.03),
+            (30, 0.05, 4, 0.01),
+            (15, 0.02, 8, 0.01),
+            (5, 0.005, 8, 0.03),
+        ),
+    ),
+    _one_setting("svm", "svm_cost", *_COSTS),
+    _one_setting("naive-bayes", "smoothing", 0.01, 0.001, 0.003, 0.03, 0.1),
+    _one_setting("knn", "neighbours", 1, 2, 3, 5, 10),
+    _one_setting("doc2vec-svm", "svm_cost", *_COSTS),
+    _one_setting("doc2vecc-svm", "svm_cost", *_COSTS),
+    Search(
+        "protonet",
+        ("rate", "hidden", "queries", "train_tokens"),
+        (
+            (3e-3, 256, 10, 48),
+            (1e-3, 512, 5, 48),
+            (3e-3, 256, 5, 24),
+            (3e-4, 512, 5, 48),
+            (1e-3, 256, 5, 96),
+        ),
+        _OF_PROTOTYPES,
+    ),
+    Search(
+        "hybrid-protonet",
+        ("rate", "hidden", "head_rate", "dropout", "train_tokens"),
+        (
+            (1e-3, 512, 0.01, 0.2, 48),
+            (3e-3, 256, 0.01, 0, 48),
+            (3e-3, 256, 0.03, 0.2, 24),
+            (3e-4, 512, 0.03, 0, 48),
+            (1e-3, 256, 0.003, 0.2, 96),
+        ),
+        _OF_PROTOTYPES,
+    ),
+)
+
+# It is no row of the papers' tables, and is used on single-label corpora only.
+SIGNATURES_SEARCH = Search(
+    "signatures",
+    ("rate", "epsilon"),
+    tuple(product((1e-3, 3e-3, 0.01, 0.03), (1e-3, 1e-5))),
+    corpora=("ministack-single",),
+    shots=(1,),
+    episodes=300,
+)
+
+
+def _as_printed(method: str, names: tuple[str, ...], *values: tuple[Any, ...]) -> Search:
+    """Without our rescaling. These rows are tested on miniReuters at 1 shot only, and so are tuned there."""
+    return Search(method, names, values, corpora=("minireuters",), shots=(1,), fixed={"scale": 0})
+
+
+_INNER_LOOP = ("inner_rule", "rate", "inner_steps", "test_steps", "head_rate")
+PRINTED_SEARCHES = (
+    _as_printed(
+        "random-tcn-att",
+        ("tune_steps", "tune_rate", "tune_head_rate"),
+        *((45, 3e-3, 0.3), (45, 3e-3, 0.1), (90, 3e-3, 0.03), (90, 1e-3, 0.3), (45, 3e-3, 1)),
+    ),
+    _as_printed(
+        "taml-tcn",
+        _INNER_LOOP,
+        (None, 2e-3, 10, 30, 30),
+        (None, 2e-3, 5, 40, 30),
+        (None, 1e-3, 5, 40, 100),
+        ("normalised", 2e-3, 5, 15, 0.3),
+        ("normalised", 2e-3, 5, 15, 0.1),
+    ),
+    _as_printed(
+        "ataml-tcn-att",
+        (*_INNER_LOOP, "attention_rate"),
+        (None, 2e-3, 5, 15, 1000, 0.003),
+        (None, 2e-3, 5, 40, 300, 0.003),
+        (None, 1e-3, 5, 40, 1000, 0.01),
+        ("normalised", 2e-3, 5, 15, 0.3, 0.01),
+        ("normalised", 2e-3, 5, 15, 1, 0.03),
+    ),
+)
+
+# The place of each one's winner. They are written out, so that runs can be planned without records.
+PRINTED_WINNERS = {"random-tcn-att": 3, "taml-tcn": 4, "ataml-tcn-att": 2}
+AS_PRINTED = {
+    search.method: {**search.fixed, **search.trials[PRINTED_WINNERS[search.method]]}
+    for search in PRINTED_SEARCHES
+}
+
+
+def step_study() -> dict[str, list[Spec]]:
+    """ATAML at 10-way 5-shot on meta-validation: as it is, and with an inner step that grows with N.
+
+    The meta-learners were to take up the larger step if its mean came out more than a point higher.
+    """
+    at_five_shots = replace(ATAML_SEARCH, shots=(5,))
+    usual, larger = (at_five_shots.specs(trial, n_way=10) for trial in ({}, {"per_label_step": True}))
+    return {corpus: list(pair) for corpus, *pair in zip(CORPORA, usual, larger, strict=True)}
+
+
+def search_specs() -> list[Spec]:
+    searches = (*SEARCHES, SIGNATURES_SEARCH, *PRINTED_SEARCHES)
+    trials = [spec for search in searches for trial in search.trials for spec in search.specs(trial)]
+    return trials + [spec for specs in step_study().values() for spec in specs]

@@ -1,0 +1,227 @@
+"""The labelled documents of a user's table, and an account of the rows that were left out."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fewshot_lib.data.corpus import Document
+from fewshot_lib.data.draw import same_text
+from fewshot_lib.errors import UserError
+from fewshot_lib.user_files.label_cells import BETWEEN_LABELS, label_name, labels_in
+from fewshot_lib.user_files.rows import check_file, open_table, read_rows, select_columns
+from fewshot_lib.user_files.tables import NoHeader, Note, Row, Wanted, column_key, ignore
+from fewshot_lib.user_files.text_files import open_text
+
+MAX_ROWS = 200_000
+MAX_LABELS = 1_000
+_NAME_COLUMNS = ("label", "name")
+_AUTOCORRECTED = str.maketrans("‘’“”–—", "''\"\"--")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Distinct documents. Ids count them, so a title or an empty row changes nothing."""
+
+    documents: list[Document]  # One whose cell says `[]` has no labels.
+    lines: list[int]  # Where each document first stands in the file.
+    multi_label: bool
+    splits: dict[str, dict[str, int]]  # For each label: its values in the `split` column, and their lines.
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Example:
+    line: int
+    text: str
+    labels: list[str]
+
+
+def some(values: Sequence[object]) -> str:
+    """The start of a list, for a message."""
+    shown = ", ".join(repr(value) for value in values[:5])
+    return f"{shown} and {len(values) - 5} more" if len(values) > 5 else shown
+
+
+def read_labelled(
+    path: Path, text_column: str = "text", label_column: str = "label", *, keep_no_label: bool = True
+) -> Labelled:
+    """A row with an empty label cell is left out. One that says `[]` is kept, unless told otherwise."""
+    notes: list[str] = []
+    examples: list[_Example] = []
+    splits: dict[str, dict[str, int]] = defaultdict(dict)
+    left_out: dict[str, list[int]] = defaultdict(list)  # The lines, for each reason.
+    for line, (text, cell, split) in read_rows(path, [text_column, label_column], ["split"], notes.append):
+        labels = labels_in(cell, f"{path}, line {line}")
+        if not text:
+            left_out["with no text"].append(line)
+            continue
+        if labels is None or not (labels or keep_no_label):
+            left_out["with no label"].append(line)
+            continue
+        examples.append(_Example(line, text, labels))
+        for label in labels:
+            splits[label].setdefault(split, line)
+        if len(examples) > MAX_ROWS:
+            raise UserError(f"{path} has more than {MAX_ROWS:,} labelled rows; take a sample")
+        if len(splits) > MAX_LABELS:
+            raise UserError(f"{path} has more than {MAX_LABELS:,} labels; is {label_column!r} their column?")
+    if not splits:
+        raise UserError(f"no row of {path} has both {text_column!r} and {label_column!r}; fill some in")
+
+    first_lines = {label: min(lines.values()) for label, lines in splits.items()}
+    _check_not_one_hot(path, examples)
+    _check_spelling(path, first_lines)
+    _check_not_joined(path, first_lines)
+    notes += _swallowed_rows(examples, first_lines)
+
+    multi_label = any(len(set(example.labels)) > 1 for example in examples)
+    distinct = _merge_copies(examples, multi_label, left_out)
+    for reason, lines in left_out.items():
+        notes.append(f"left out {'line' if len(lines) == 1 else 'lines'} {some(sorted(lines))}, {reason}")
+    documents = [Document(f"{i:06}", each.text, tuple(each.labels)) for i, each in enumerate(distinct)]
+    return Labelled(documents, [each.line for each in distinct], multi_label, dict(splits), notes)
+
+
+def _merge_copies(
+    examples: list[_Example], multi_label: bool, left_out: dict[str, list[int]]
+) -> list[_Example]:
+    """Keep each text once, or a score would count texts that the method had already seen."""
+    copies_of: dict[str, list[_Example]] = defaultdict(list)
+    for example in examples:
+        copies_of[same_text(example.text)].append(example)
+    distinct = []
+    for copies in copies_of.values():
+        first, *repeats = copies
+        agree = all(set(repeat.labels) == set(first.labels) for repeat in repeats)
+        if agree or multi_label:
+            labels = sorted({label for copy in copies for label in copy.labels})
+            distinct.append(_Example(first.line, first.text, labels))
+            dropped, reason = repeats, "repeating an earlier text"
+        else:
+            dropped, reason = copies, "giving one text different labels; write a|b for a text that has both"
+        for copy in dropped:
+            left_out[reason].append(copy.line)
+    return distinct
+
+
+def _check_not_one_hot(path: Path, examples: list[_Example]) -> None:
+    """Rows such as [1, 0, 0] would be read as the labels 0 and 1, which every text has."""
+    labelled = [example for example in examples if example.labels]
+    binary = [each for each in labelled if len(each.labels) > 1 and set(each.labels) <= {"0", "1"}]
+    with_repeats = [each for each in binary if len(set(each.labels)) < len(each.labels)]
+    # By itself, [0, 1] may be two labels that are numbers.
+    if suspects := binary if len(binary) == len(labelled) else with_repeats:
+        raise UserError(
+            f"{path}, line {suspects[0].line}: the label cell is a row of zeros and ones (one-hot); "
+            "write the names of the labels that apply, as a|b"
+        )
+
+
+def spelling_key(label: str) -> str:
+    """What is the same in a label before and after a spreadsheet or a slip of the hand has changed it."""
+    key = unicodedata.normalize("NFKC", label).casefold().translate(_AUTOCORRECTED).rstrip(".")
+    if whole_number := re.fullmatch(r"\+?(-?)0*(\d+)(?:[.,]00?)?", key):  # 1, 1.0, 01 and +1.
+        return "".join(whole_number.groups())
+    return key
+
+
+def _check_spelling(path: Path, first_lines: Mapping[str, int]) -> None:
+    """A second spelling would otherwise become a class of its own, unnoticed."""
+    seen: dict[str, str] = {}
+    for label, line in first_lines.items():
+        other = seen.setdefault(spelling_key(label), label)
+        if other != label:
+            raise UserError(
+                f"{path}, line {line}: the label {label!r} looks like {other!r} on line "
+                f"{first_lines[other]}; spell them alike, or rename one"
+            )
+
+
+def _check_not_joined(path: Path, first_lines: Mapping[str, int]) -> None:
+    """`a, b` is in doubt where `a` and `b` are labels too."""
+    for label, line in first_lines.items():
+        parts = [part.strip() for part in re.split("[,;]", label)]
+        if len(parts) > 1 and all(part in first_lines for part in parts):
+            raise UserError(
+                f"{path}, line {line}: {label!r} may be one label or several; "
+                f"write {BETWEEN_LABELS.join(parts)!r} for several, or rename it"
+            )
+
+
+def _swallowed_rows(examples: list[_Example], labels: Mapping[str, int]) -> list[str]:
+    """Two stray quotes make one cell of all that lies between them, and the file is still good CSV."""
+    suspects = []
+    for example in examples:
+        line_ends = re.findall(r"[,;\t]([^,;\t\n]+)\n", example.text)
+        if any(end in labels for end in line_ends):
+            suspects.append(example.line)
+    if not suspects:
+        return []
+    return [f"the text on line {some(suspects)} seems to hold other rows; look there for a stray quote"]
+
+
+def read_label_names(path: Path, note: Note = ignore) -> dict[str, str]:
+    """Each label's description, or "" if it has none.
+
+    The file is a table with a column `label` or `name`, and perhaps `description`, or else a .txt file with
+    a name on each line.
+    """
+    descriptions: dict[str, str] = {}
+    first_lines: dict[str, int] = {}
+    for line, (cell, description) in _name_rows(path, note):
+        name = label_name(cell)
+        if not name:
+            raise UserError(f"{path}, line {line}: there is no label's name; add it, or remove the row")
+        if BETWEEN_LABELS in name:
+            raise UserError(f"{path}, line {line}: {name!r} has a {BETWEEN_LABELS} in it; name one label")
+        first_lines.setdefault(name, line)
+        if descriptions.setdefault(name, description) != description:
+            raise UserError(
+                f"{path}, line {line}: {name!r} has another description on line {first_lines[name]}; keep one"
+            )
+        if len(descriptions) > MAX_LABELS:
+            raise UserError(f"{path} names more than {MAX_LABELS:,} labels; is it the list of labels?")
+    if not descriptions:
+        raise UserError(f"{path} names no label; write one on each line")
+    _check_spelling(path, first_lines)
+    return descriptions
+
+
+def _name_rows(path: Path, note: Note) -> list[Row]:
+    """Rows of a name and a description."""
+    check_file(path)
+    if path.suffix.lower() in (".txt", ""):
+        notes: list[str] = []
+        lines = [(i, text) for i, text in enumerate(open_text(path, notes.append).lines(), 1) if text.strip()]
+        if not lines or not _is_names_header(lines[0][1]):
+            for message in notes:
+                note(message)
+            return [Row(line, _name_and_description(text)) for line, text in lines]
+
+    advice = "add a header with `label`, and `description` if you have some, or list the names in a .txt file"
+    refusals = []
+    for column in _NAME_COLUMNS:
+        notes = []
+        try:
+            table = open_table(path, Wanted((column,), advice), notes.append)
+        except NoHeader as refusal:
+            refusals.append(refusal)
+            continue
+        for message in notes:
+            note(message)
+        return list(select_columns(path, table, [column, "description"]))
+    raise refusals[0]
+
+
+def _is_names_header(line: str) -> bool:
+    """`name` by itself may well be a label, so it takes `description` beside it to make a header."""
+    columns = {column_key(cell) for cell in re.split("[,;\t]", line)}
+    return "label" in columns or {"name", "description"} <= columns
+
+
+def _name_and_description(line: str) -> list[str]:
+    name, _, description = line.strip().partition("\t")
+    return [name, description.strip()]

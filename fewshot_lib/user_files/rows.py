@@ -1,0 +1,119 @@
+"""A user's table, row by row: CSV, TSV, JSON Lines or xlsx, as people and spreadsheets save them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fewshot_lib.errors import UserError
+from fewshot_lib.user_files.tables import (
+    MAX_MEGABYTES,
+    Note,
+    Row,
+    Table,
+    Wanted,
+    find_column,
+    ignore,
+    tidy,
+)
+from fewshot_lib.user_files.text_files import open_text, read_json_lines, read_separated
+
+_COLUMN_FLAGS = ("--text-column", "--label-column")
+
+
+@dataclass(frozen=True)
+class WholeTable:
+    """Every column of a table that has been checked to its end.
+
+    Each call of `rows()` starts a new pass over the `count` rows. A row has a cell for each name of the
+    header. The text is tidied; the other cells are as they were typed, or as the sheet showed them.
+    """
+
+    header: list[str]
+    text_position: int
+    count: int
+    rows: Callable[[], Iterator[list[str]]]
+
+
+def read_table(
+    path: Path, text_column: str = "text", note: Note = ignore, *, keep_blank_rows: bool = False
+) -> WholeTable:
+    """Check a whole file, and give its rows, including those with no text.
+
+    With `keep_blank_rows`, a row of empty cells between two others is kept too, so that what is written
+    from the table lines up with it.
+    """
+    table = open_table(path, _wanted([text_column]), note)
+    text_position = find_column(path, table.header, text_column)
+    assert text_position is not None  # The header was found by it.
+
+    def rows() -> Iterator[list[str]]:
+        for _, cells in _data_rows(table, keep_blank_rows):
+            if (text := tidy(cells[text_position])) != cells[text_position]:
+                cells[text_position] = text
+            yield cells
+
+    count = sum(1 for _ in _data_rows(table, keep_blank_rows))
+    return WholeTable(table.header.cells, text_position, count, rows)
+
+
+def read_rows(
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), note: Note = ignore
+) -> Iterator[Row]:
+    """Stream the named columns of each row that is not blank. The text's column comes first."""
+    return select_columns(path, open_table(path, _wanted(required), note), [*required, *optional])
+
+
+def select_columns(path: Path, table: Table, columns: Sequence[str]) -> Iterator[Row]:
+    """The tidied cells of some columns. A column that the table lacks is empty."""
+    positions = [find_column(path, table.header, column) for column in columns]
+    for line, cells in _data_rows(table):
+        yield Row(line, ["" if i is None else tidy(cells[i]) for i in positions])
+
+
+def check_file(path: Path) -> None:
+    if not path.is_file():
+        raise UserError(f"there is no file {path}")
+    if path.stat().st_size > MAX_MEGABYTES * 10**6:
+        raise UserError(f"{path} is larger than {MAX_MEGABYTES} MB; cut it into parts")
+
+
+def open_table(path: Path, wanted: Wanted, note: Note) -> Table:
+    """Choose the reader by the file's suffix."""
+    check_file(path)
+    suffix = path.suffix.lower()
+    if suffix in (".xlsx", ".xlsm"):
+        from fewshot_lib.user_files.workbooks import read_workbook  # openpyxl is slow to import.
+
+        return read_workbook(path, wanted)
+    if suffix in (".jsonl", ".ndjson", ".json"):
+        return read_json_lines(open_text(path, note), wanted)
+    if suffix in (".csv", ".tsv", ".txt", ""):
+        return read_separated(open_text(path, note), wanted, note)
+    raise UserError(f"cannot read {path}; save it as .csv, .tsv, .jsonl or .xlsx")
+
+
+def _wanted(columns: Sequence[str]) -> Wanted:
+    flags = " and ".join(_COLUMN_FLAGS[: len(columns)])
+    return Wanted(tuple(columns), advice=f"add what is missing, or give your own names with {flags}")
+
+
+def _data_rows(table: Table, keep_blank_rows: bool = False) -> Iterator[Row]:
+    """The rows that hold data, each as wide as the header."""
+    width = len(table.header.cells)
+    blank_lines: list[int] = []  # They wait for a row of data, so that those at the end are dropped.
+    for row in table.body():
+        cells = row.cells[:width] + [""] * (width - len(row.cells))
+        is_empty_text = width == 1 and row.cells == [""]  # A program writes it as `""`.
+        if row.is_blank and not is_empty_text:
+            if keep_blank_rows and row.cells:  # An empty line of a text file has no cells, and is no row.
+                blank_lines.append(row.line)
+        elif not _is_frame(cells, table.header):
+            for line in blank_lines:
+                yield Row(line, [""] * width)
+            blank_lines.clear()
+            yield Row(row.line, cells)
+
+
+def _is_frame(cells: list[str], header: Row) -> bool:
+    """Joined files repeat their header, and a table copied from a chat ends in a Markdown fence."""
+    return cells == header.cells or (cells[0] == "```" and not any(cells[1:]))

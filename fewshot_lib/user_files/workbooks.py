@@ -1,0 +1,155 @@
+"""Reading the table of an xlsx workbook, with each cell as the sheet shows it."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, Self
+from zipfile import BadZipFile, ZipFile
+
+from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
+
+from fewshot_lib.errors import UserError
+from fewshot_lib.user_files.number_formats import SheetValue, show
+from fewshot_lib.user_files.tables import (
+    HEADER_WITHIN,
+    Row,
+    Table,
+    Wanted,
+    find_header,
+    no_header_error,
+    whole_characters,
+)
+
+MAX_UNPACKED_MEGABYTES = 250
+MAX_CELLS = 5_000_000
+MAX_SHEET_ROWS = 1_048_576  # Excel's own limit.
+_EMPTY_ROW = ["", ""]  # What a spreadsheet writes for it in CSV: neither an empty line nor one empty text.
+
+type _RowsByLine = dict[int, list[str]]
+
+
+class ShownValue(str):
+    """The text that a sheet shows for a number or a date. It can go into another sheet as what it was."""
+
+    __slots__ = ("number_format", "value")
+    value: SheetValue
+    number_format: str
+
+    @classmethod
+    def of(cls, value: SheetValue, number_format: str) -> Self:
+        shown = cls(show(value, number_format))
+        shown.value, shown.number_format = value, number_format
+        return shown
+
+
+def read_workbook(path: Path, wanted: Wanted) -> Table:
+    """The table of the one sheet that has the wanted columns. It is held in memory: parsing is slow."""
+    try:
+        _check_unpacked_size(path)
+        with warnings.catch_warnings(action="ignore"):  # They are about features that are not read.
+            header, rows = _read_table(path, wanted)
+    except (UserError, PermissionError):
+        raise
+    except Exception as error:  # openpyxl has no error of its own for damage, and passes on a dozen kinds.
+        raise UserError(f"{path} is damaged ({error!r:.80}); open it and save it again") from error
+
+    width = max(len(cells) for cells in [header.cells, *rows.values()])
+    header.cells.extend([""] * (width - len(header.cells)))  # A column may have cells and no name.
+    last_line = max((line for line, cells in rows.items() if cells), default=header.line)
+
+    def body() -> Iterator[Row]:
+        for line in range(header.line + 1, last_line + 1):
+            yield Row(line, rows.get(line) or _EMPTY_ROW)
+
+    return Table(header, body)
+
+
+def _check_unpacked_size(path: Path) -> None:
+    """A workbook is a zip archive. Python unpacks no more than the sizes that the archive states."""
+    try:
+        with ZipFile(path) as archive:
+            megabytes = sum(part.file_size for part in archive.infolist()) / 10**6
+    except BadZipFile:
+        raise UserError(f"{path} is not an xlsx workbook, or has a password; save it again") from None
+    if megabytes > MAX_UNPACKED_MEGABYTES:
+        raise UserError(
+            f"{path} unpacks to {megabytes:,.0f} MB, and the limit is {MAX_UNPACKED_MEGABYTES}; "
+            "save its table as CSV"
+        )
+
+
+def _read_table(path: Path, wanted: Wanted) -> tuple[Row, _RowsByLine]:
+    with closing(load_workbook(path, read_only=True)) as book:
+        title, header = _find_sheet(path, book, wanted)
+        rows: _RowsByLine = {}
+        formulas: set[tuple[int, int]] = set()
+        for line, cells in _sheet_rows(path, book[title]):
+            if line > header.line:
+                rows[line] = _shown_cells(cells)
+                formulas.update((line, i) for i, cell in enumerate(cells) if cell.data_type == "f")
+    if formulas:
+        _put_saved_results(path, title, rows, formulas)
+    return header, rows
+
+
+def _find_sheet(path: Path, book: Any, wanted: Wanted) -> tuple[str, Row]:
+    headers: dict[str, Row] = {}
+    rows_seen: list[Row] = []
+    for sheet in book.worksheets:
+        top = takewhile(lambda row: row[0] <= HEADER_WITHIN, _sheet_rows(path, sheet))
+        top_rows = [Row(line, _shown_cells(cells)) for line, cells in top]
+        rows_seen += top_rows
+        if header := find_header(top_rows, wanted):
+            headers[sheet.title] = header
+    if not headers:
+        raise no_header_error(path, rows_seen, wanted)
+    if len(headers) > 1:
+        raise UserError(f"{path} has a table on each of the sheets {list(headers)}; save one by itself")
+    return headers.popitem()
+
+
+def _sheet_rows(path: Path, sheet: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    """The rows that have cells, and their numbers. openpyxl walks through every gap, however long."""
+    sheet.reset_dimensions()  # Some programs state the wrong size, which would hide rows.
+    cell_count = 0
+    for line, cells in enumerate(sheet.rows, 1):
+        cell_count += len(cells)
+        if line > MAX_SHEET_ROWS:
+            raise UserError(f"{path} names a row beyond Excel's last, {MAX_SHEET_ROWS:,}; save it again")
+        if cell_count > MAX_CELLS:
+            raise UserError(f"{path} has a sheet of more than {MAX_CELLS:,} cells; save its table as CSV")
+        if cells:
+            yield line, cells
+
+
+def _put_saved_results(path: Path, title: str, rows: _RowsByLine, formulas: set[tuple[int, int]]) -> None:
+    """Replace each formula, given by line and position, with the result that was saved beside it.
+
+    A script that writes a text starting with "=" leaves a formula with no result. That text stays.
+    """
+    with closing(load_workbook(path, read_only=True, data_only=True)) as book:
+        for line, cells in _sheet_rows(path, book[title]):
+            for i, cell in enumerate(cells):
+                has_result = cell.value is not None or cell.data_type != "n"
+                if has_result and (line, i) in formulas:
+                    rows[line][i] = _shown(cell)
+
+
+def _shown_cells(cells: tuple[Any, ...]) -> list[str]:
+    shown = [_shown(cell) for cell in cells]
+    while shown and not shown[-1]:  # Cells that only have a colour or a border.
+        shown.pop()
+    return shown
+
+
+def _shown(cell: Any) -> str:
+    if cell.value is None:
+        return ""
+    if cell.data_type == "f":
+        return cell.value if isinstance(cell.value, str) else "="  # The others are array formulas.
+    if isinstance(cell.value, str):
+        return whole_characters(unescape(cell.value)).replace("\r\n", "\n")
+    return ShownValue.of(cell.value, cell.number_format)

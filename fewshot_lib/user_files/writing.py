@@ -1,0 +1,132 @@
+"""Writing a table as CSV or xlsx, so that users' text stays text and our readers get it back unchanged."""
+
+import csv
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+from typing import Any, TextIO
+
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+
+from fewshot_lib.errors import UserError
+from fewshot_lib.storage import atomic
+from fewshot_lib.user_files import formulas
+from fewshot_lib.user_files.workbooks import MAX_SHEET_ROWS, ShownValue
+
+type Cell = str | float  # A float is a score.
+
+MAX_CELL_CHARACTERS = 32_767  # Excel's own limit.
+_SCORE_DECIMALS = 4
+# What XML cannot hold, and an underscore that would be taken for the start of such a character's escape.
+_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+
+
+def check_destination(
+    out: Path | None, inputs: Iterable[Path | None], suffixes: Sequence[str] = (".csv", ".xlsx")
+) -> None:
+    """Refuse, before the long work, a file that could not or should not be written after it."""
+    if out is None:
+        return
+    if out.suffix.lower() not in suffixes:
+        raise UserError(f"cannot write {out}; end its name in {' or '.join(suffixes)}")
+    if out.exists():
+        for path in inputs:
+            if path is not None and path.exists() and out.samefile(path):
+                raise UserError(f"writing {out} would replace the input {path}; choose another name")
+        if not out.is_file() or not os.access(out, os.W_OK):
+            raise UserError(f"{out} is not a file that you can write to; choose another name")
+    folder = Path(os.path.realpath(out)).parent
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        raise UserError(f"{folder} is not a folder that you can write to; make it, or choose another")
+
+
+def check_fits(rows: Iterable[Sequence[Cell]], out: Path | None) -> None:
+    """Refuse, before the long work, rows that are bound for a workbook and too many or too long for one."""
+    if out is not None and _is_workbook(out):
+        for _ in _within_excel_limits(chain([[]], rows), out):  # The header takes the first row.
+            pass
+
+
+def write_table(header: Sequence[str], rows: Iterable[Sequence[Cell]], destination: Path | None) -> None:
+    """Write a .csv or .xlsx file, whole or not at all. With no destination, print CSV."""
+    all_rows = chain([header], rows)
+    if destination is None:
+        _write_csv(all_rows, sys.stdout)
+        return
+    with atomic(destination.resolve()) as draft:  # Resolved, so that a link stays a link.
+        if _is_workbook(destination):
+            _write_workbook(_within_excel_limits(all_rows, destination), draft)
+        else:
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                _write_csv(all_rows, file)
+
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
+def _write_csv(rows: Iterable[Sequence[Cell]], file: TextIO) -> None:
+    plain = csv.writer(file, lineterminator="\n")
+    quoting_all = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    for row in rows:
+        cells = [_csv_cell(cell) for cell in row]
+        # Outside quotes, a reader may drop a leading space, and takes a carriage return for a row's end.
+        needs_quotes = any(cell.startswith(" ") or "\r" in cell for cell in cells)
+        (quoting_all if needs_quotes else plain).writerow(cells)
+
+
+def _csv_cell(cell: Cell) -> str:
+    return formulas.disarm(cell) if isinstance(cell, str) else f"{cell:.{_SCORE_DECIMALS}f}"
+
+
+def _within_excel_limits(rows: Iterable[Sequence[Cell]], out: Path) -> Iterator[Sequence[Cell]]:
+    for line, row in enumerate(rows, 1):
+        if line > MAX_SHEET_ROWS:
+            raise UserError(f"{out} would have more than Excel's {MAX_SHEET_ROWS:,} rows; write a .csv file")
+        if any(isinstance(cell, str) and len(_escape(cell)) > MAX_CELL_CHARACTERS for cell in row):
+            raise UserError(
+                f"row {line} of {out} would have a cell of more than Excel's {MAX_CELL_CHARACTERS:,} "
+                "characters; write a .csv file"
+            )
+        yield row
+
+
+def _write_workbook(rows: Iterable[Sequence[Cell]], path: Path) -> None:
+    book = Workbook(write_only=True)
+    with closing(book.create_sheet()) as sheet:
+        sheet.freeze_panes = "A2"  # The header stays in view.
+        for row in rows:
+            sheet.append([_sheet_cell(sheet, cell) for cell in row])
+    book.save(path)
+
+
+def _sheet_cell(sheet: Any, cell: Cell) -> Any:
+    if not isinstance(cell, str):
+        written = WriteOnlyCell(sheet, round(float(cell), _SCORE_DECIMALS))
+        written.number_format = "0." + "0" * _SCORE_DECIMALS
+    elif isinstance(cell, ShownValue) and not _has_too_many_digits(cell):
+        written = WriteOnlyCell(sheet, cell.value)
+        written.number_format = cell.number_format
+    elif cell:
+        written = WriteOnlyCell(sheet, _escape(cell))
+        if written.data_type != "s":  # openpyxl takes "=1+1" for a formula, and "#N/A" for an error.
+            written.data_type = "s"
+            written.quotePrefix = True  # It stays text when the user edits the cell, too.
+    else:
+        written = None
+    return written
+
+
+def _has_too_many_digits(cell: ShownValue) -> bool:
+    """A spreadsheet keeps 15 digits of a number, so a longer id survives only as text."""
+    return isinstance(cell.value, int) and abs(cell.value) >= 10**15
+
+
+def _escape(text: str) -> str:
+    """Write characters as `_xHHHH_` where the xlsx format asks for it."""
+    return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)

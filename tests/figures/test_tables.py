@@ -1,0 +1,115 @@
+import csv
+import io
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+
+from fewshot_lib.experiments.options import Options
+from fewshot_lib.experiments.records import read_record, write_record
+from fewshot_lib.figures.attention import shade
+from fewshot_lib.figures.figures import plot_scores
+from fewshot_lib.figures.formats import FORMATS, as_csv, as_html, as_latex, as_markdown, gaps_as_html, tally
+from fewshot_lib.studies.paper import TABLES, paper_figures
+from fewshot_lib.studies.tables import SplitTable, Table, table_specs
+
+SAMPLE = read_record(Path(__file__).parents[1] / "experiments" / "record-format-1.json")
+MEANS = {"ataml-tcn-att": 60, "ataml-lstm-att": 50, "constant": 30, "mean-vectors": 40}
+
+
+def made_up(profile, diverged=None, number=8):
+    """A table of invented scores: a mean, less 1 in one episode and plus 1 in the next."""
+    options = Options(profile=profile, n_way=5, k_shot=1)
+    records = []
+    for spec in table_specs(TABLES[number], options):
+        values = [MEANS.get(spec.method, 45) + (-1) ** i for i in range(4)]
+        fields = {"result": dict.fromkeys(["micro_f1", "macro_f1"], values), "diverged": None}
+        fields = {"result": {}, "diverged": "a loss was infinite"} if spec.method == diverged else fields
+        records.append(SAMPLE.model_copy(update={"spec": spec, "key": spec.key(), "curve": [], **fields}))
+    return Table(number, TABLES[number], options, records, started=0)
+
+
+def test_every_figure_of_the_paper_has_a_cell():
+    total = 0
+    for number, layout in TABLES.items():
+        runs = {(spec.method, spec.n_way, spec.k_shot) for spec in table_specs(layout, Options())}
+        assert {key[:3] for key in paper_figures(number)} <= runs
+        total += len(paper_figures(number))
+    assert total == 312
+    assert paper_figures(3)["ataml-tcn-att", 5, 1, "micro_f1"] == 66.3
+
+
+def test_csv_has_one_cell_a_row(cache):
+    rows = list(csv.reader(io.StringIO(as_csv(made_up("quick")))))
+    assert ",".join(rows[0]) == "table,method,corpus,n_way,k_shot,metric,mean,ci95,episodes,paper"
+    # The standard error is 1 / √3, and t(0.975, 3) is 3.182.
+    assert ",".join(rows[1]) == "8,ataml-lstm-att,minireuters,5,1,micro_f1,50.00,1.84,4,38.0"
+    assert len(rows) == 1 + 4 * 2
+
+
+def test_a_page_offers_its_table_as_the_command_prints_it(cache):
+    table = made_up("full")
+    links = re.findall(r'download="table-8-[\w-]+\.(\w+)" href="data:[^,]+,([^"]+)"', as_html(table))
+    assert {ending: unquote(text) for ending, text in links} == {"csv": as_csv(table), "tex": as_latex(table)}
+
+
+def test_only_the_full_profile_prints_bold(cache):
+    assert (
+        as_html(made_up("full")).count("<strong>60.0</strong>")
+        == as_html(made_up("full")).count("<strong>")
+        == 2
+    )
+    assert r"\textbf{60.0 $\pm$ 1.8}" in as_latex(made_up("full"))
+    assert "<strong>" not in as_html(made_up("quick"))
+
+
+def test_a_small_profile_shows_the_recorded_full_figure(cache, published):
+    assert "full 60.0" not in as_markdown(made_up("quick"))
+    for record in made_up("full").records:
+        write_record(record)
+    assert "60.0 ± 1.8 (full 60.0, paper 59.8)" in as_markdown(made_up("quick"))
+
+
+@pytest.mark.parametrize(
+    "draw", [*FORMATS.values(), as_html, lambda table: gaps_as_html(table, [table.layout.methods])]
+)
+def test_a_diverged_run_is_shown_as_diverged(cache, draw):
+    assert "diverged" in draw(made_up("full", diverged="ataml-tcn-att"))
+
+
+def test_a_tally_counts_only_the_gaps_that_exclude_zero(cache):
+    def with_ataml(values):
+        table = made_up("full")
+        [record] = [record for record in table.records if record.spec.method == "ataml-tcn-att"]
+        record.result["micro_f1"] = values
+        return table
+
+    # The LSTM has 51, 49, 51, 49. So the gaps are 10 ± 0, 20 ± 0, -10 ± 0, 1 ± 9.2, -1 ± 9.2 and none.
+    ours = [[61, 59, 61, 59], [71, 69, 71, 69], [41, 39, 41, 39], [57, 45, 57, 45], [55, 43, 55, 43], []]
+    assert tally([with_ataml(values) for values in ours], "ataml-tcn-att", "ataml-lstm-att") == (
+        "ATAML TCN (A) is clearly ahead of ATAML LSTM (A) in 2 of 5 comparisons, and clearly behind in 1."
+    )
+
+
+def test_a_plot_survives_a_diverged_run(cache):
+    assert "diverged" in plot_scores(made_up("quick", diverged="ataml-tcn-att")).data
+
+
+def test_a_stand_in_is_captioned_as_one(cache):
+    table = made_up("full", number=2)
+    assert table.title.endswith("on ministack-multi")
+    assert "the paper's figures come from other data" in table.notes
+    assert "other data" not in made_up("full").notes
+
+
+def test_table_5_is_counted_from_the_corpora_in_use():
+    assert [ours for _, _, ours, _ in SplitTable(Options()).counts] == [15, 5, 11, 30, 10, 15]
+    assert all(ours == paper for _, _, ours, paper in SplitTable(Options(profile="full")).counts)
+
+
+def test_a_storys_words_stay_text():
+    page = shade(["<script>", "$x$"], np.array([1.0, -0.5]), "a & b").data
+    assert "<script>" not in page
+    assert "&lt;script&gt;" in page and "a &amp; b" in page and "mathjax_ignore" in page
