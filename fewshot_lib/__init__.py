@@ -25,7 +25,7 @@ _MODULE_OF = {
     "FewShotClassifier": "classifier",
     "load_corpus": "data.corpora",
     "Examples": "data.episodes",
-    "results": "evidence.results",
+    "results": "studies.results",
     "from_function": "methods.adapters",
     "from_sklearn": "methods.adapters",
     "Checkpoint": "methods.protocol",

@@ -11,9 +11,9 @@ def _benchmark(arguments: argparse.Namespace) -> None:
     if not arguments.methods and (options.fresh or options.episodes or arguments.first_split):
         raise UserError("--fresh, --episodes and --first-split are for the methods that you name; name one")
     from fewshot_lib.data.standard import CLASS_SPLITS
-    from fewshot_lib.figures.leaderboard import FORMATS
-    from fewshot_lib.studies.entries import EPISODES, FIRST_SPLIT, Entry
-    from fewshot_lib.studies.leaderboard import own_standings, published_standings
+    from fewshot_lib.figures.layouts import board_grid
+    from fewshot_lib.figures.tables import render
+    from fewshot_lib.studies.leaderboard import ALL, EPISODES, FIRST_SPLIT, Entry, boards, standings
 
     class_splits = FIRST_SPLIT if arguments.first_split else CLASS_SPLITS
     wanted = [
@@ -21,10 +21,10 @@ def _benchmark(arguments: argparse.Namespace) -> None:
         for method in dict.fromkeys(arguments.methods)
     ]
     if wanted:
-        refuse_unread(options, [spec for entry in wanted for spec in entry.cost_specs()])
-    standings = published_standings()  # First, so that a missing record is named before the long work.
-    standings += own_standings(wanted, options)
-    print(FORMATS[arguments.format](standings), end="")
+        refuse_unread(options, [entry.timing(benchmark) for entry in wanted for benchmark in ALL])
+    found = standings(wanted, options)
+    grids = [board_grid(board, arguments.format) for board in boards(found)]
+    print(render(found, arguments.format, grids), end="")
 
 
 def add_commands(commands: Commands) -> None:

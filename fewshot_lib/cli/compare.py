@@ -26,13 +26,14 @@ def _compare(arguments: argparse.Namespace) -> None:
     options = read_options(arguments)
     shots = _read_shots(arguments.shots, options)
     from fewshot_lib.experiments.runner import run_all
-    from fewshot_lib.figures.comparison import FORMATS
-    from fewshot_lib.studies.comparison import Comparison, comparison_specs, tracks_note
+    from fewshot_lib.figures.layouts import compared_grid
+    from fewshot_lib.figures.tables import render
+    from fewshot_lib.studies.compare import compared, compared_specs, tracks_note
     from fewshot_lib.user_files.writing import check_destination
 
     check_destination(arguments.plot, [Path(arguments.corpus)], _PLOT_FORMATS)
     columns = (arguments.text_column, arguments.label_column)
-    specs = comparison_specs(arguments.methods, arguments.corpus, shots, options, columns)
+    specs = compared_specs(arguments.methods, arguments.corpus, shots, options, columns)
     refuse_unread(options, specs)
     refuse_unread_columns(columns, specs[0])
     if specs[0].table:
@@ -41,15 +42,17 @@ def _compare(arguments: argparse.Namespace) -> None:
     if arguments.format == "csv" and (remark := tracks_note(specs)):  # The others have it in their caption.
         note(remark)
 
-    comparison = Comparison(specs, run_all(specs, options))
-    if comparison.points:
-        print(FORMATS[arguments.format](comparison), end="")
+    records = run_all(specs, options)
+    if any(record.result for record in records):
+        scores = compared(specs, records)
+        print(render(scores, arguments.format, [compared_grid(scores)]), end="")
         if arguments.plot:
             from fewshot_lib.figures.shots import save_shots
 
-            save_shots(comparison, arguments.plot)
-    if comparison.failures:
-        raise Diverged("; ".join(comparison.failures))
+            save_shots(scores, arguments.plot)
+    runs = zip(specs, records, strict=True)
+    if failures := [f"{spec} diverged: {record.diverged}" for spec, record in runs if record.diverged]:
+        raise Diverged("; ".join(failures))
 
 
 def _read_shots(listed: str | None, options: "Options") -> list[int]:

@@ -69,20 +69,19 @@ def _spec_of(arguments: argparse.Namespace, options: "Options") -> "Spec":
 def _table(arguments: argparse.Namespace) -> None:
     options, started = read_options(arguments), time.time()
     from fewshot_lib.experiments.runner import run_all
-    from fewshot_lib.figures.formats import FORMATS
+    from fewshot_lib.figures.tables import render
     from fewshot_lib.studies.paper import TABLES
-    from fewshot_lib.studies.tables import SplitTable, Table, table_specs
+    from fewshot_lib.studies.scores import scores, split_sizes, table_specs
 
     check_choice("table", arguments.number, sorted([*TABLES, 5]))
-    table: Table | SplitTable
     if arguments.number == 5:  # It counts labels, and has no runs.
-        table = SplitTable(options)
+        table = split_sizes(options)
     else:
         layout = TABLES[arguments.number]
         specs = table_specs(layout, options)
         refuse_unread(options, specs)
-        table = Table(arguments.number, layout, options, run_all(specs, options), started)
-    print(FORMATS[arguments.format](table), end="")
+        table = scores(layout, options, run_all(specs, options), started)
+    print(render(table, arguments.format), end="")
 
 
 def _verify(arguments: argparse.Namespace) -> None:

@@ -1,1 +1,1 @@
-"""From records to the tables and figures of the book."""
+"""From a study's DataFrame to a table or a figure, by kind. Nothing here decides a verdict."""

@@ -1,64 +1,32 @@
-"""Figures 2 and 3 of the ATAML paper: one story, with its words shaded by a model's weights."""
+"""Stories shaded by a model's weights: Figures 2 and 3 of the ATAML paper, and the explorer."""
 
 import html
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from IPython.display import HTML
 from matplotlib.colors import to_hex
 
-from fewshot_lib.data.words import tokenize
-from fewshot_lib.experiments.records import Record
 from fewshot_lib.figures.repeat import place_for_commands
 from fewshot_lib.figures.style import ORANGE, SKY
-from fewshot_lib.methods.scoring import decide
 
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """How one model read a story, before the first inner step and after each one."""
-
-    episode: int
-    role: str  # "support" or "query"
-    id: str
-    label: str  # The one that the story was picked for.
-    labels: list[str]  # The episode's.
-    targets: list[int]
-    words: list[str]
-    scores: np.ndarray  # [steps + 1, N]
-    attention: np.ndarray  # [steps + 1, words], with the largest size scaled to 1
-    contribution: np.ndarray  # [steps + 1, words], to the logit of `label`
-
-    @property
-    def score(self) -> np.ndarray:
-        """[steps + 1], of `label`."""
-        return self.scores[:, self.labels.index(self.label)]
-
-    @property
-    def correct(self) -> bool:
-        """Whether the adapted model gives the story exactly its labels."""
-        return bool((decide(self.scores[-1:], multi_label=True) == self.targets).all())
-
-
-def readings(record: Record) -> list[Reading]:
-    """The stories of a record of the study "attention", with their words put back from the corpus."""
-    texts = {d.id: d.text for d in record.spec.load_corpus().test.documents}
-    found = []
-    for story in record.result.get("stories", []):
-        arrays = {name: np.array(story[name]) for name in ("scores", "attention", "contribution")}
-        words_read = arrays["attention"].shape[1]
-        found.append(Reading(**story | arrays, words=tokenize(texts[story["id"]])[:words_read]))
-    return found
-
-
-def pick_story(records: Sequence[Record]) -> tuple[Reading, ...]:
-    """Each model's reading of the first support story that all of them classify correctly.
-
-    Failing that, it is the first that most of them do. The rule never looks at the weights.
-    """
-    stories = [story for story in zip(*map(readings, records), strict=False) if story[0].role == "support"]
-    return max(stories, key=lambda story: sum(reading.correct for reading in story), default=())
+_EXPLORER = """<div class="explorer mathjax_ignore" data-readings="{data}">
+<div class="controls">
+<label>Episode <select name="episode"></select></label>
+<label>Story <select name="story"></select></label>
+<label>Method <select name="method"></select></label>
+<label>Shade by <select name="weights"><option value="contribution">push towards the label</option>
+<option value="attention">attention</option></select></label>
+<label class="steps"><span>Inner step <output></output></span><input name="step" type="range" min="0"></label>
+</div>
+<figure class="story"><p></p>
+<figcaption>The explorer needs JavaScript, and works in the built book.</figcaption></figure>
+<table><thead><tr><th scope="col">label</th><th scope="col" colspan="2">score</th>
+<th scope="col">predicted</th><th scope="col">true</th></tr></thead><tbody></tbody></table>
+<p class="verdict" aria-live="polite"></p>
+</div>"""
 
 
 def shade(words: Sequence[str], weights: np.ndarray, caption: str) -> HTML:
@@ -70,3 +38,22 @@ def shade(words: Sequence[str], weights: np.ndarray, caption: str) -> HTML:
         spans.append(f'<span style="background:{tint}" title="{weight:+.3f}">{html.escape(word)}</span>')
     story = f"<p>{' '.join(spans)}</p><figcaption>{html.escape(caption)}</figcaption>"
     return HTML(f'<figure class="story mathjax_ignore">{story}</figure>{place_for_commands("figure")}')
+
+
+def explorer(stories: pd.DataFrame) -> HTML:
+    """The controls and the data for every story and step. `book/_static/explorer.js` brings them to life."""
+
+    def percent(weights: np.ndarray) -> list[list[int]]:
+        """Of the largest at any step, so that the shading can be compared between steps."""
+        return np.rint(100 * weights / (np.abs(weights).max() or 1)).astype(int).tolist()
+
+    models: dict[str, list[dict]] = {}
+    for story in stories.to_dict("records"):
+        shown = {
+            name: story[name] for name in ("episode", "role", "id", "label", "labels", "targets", "words")
+        }
+        shown |= {"scores": story["scores"].round(2).tolist(), "predicted": story["predicted"].tolist()}
+        shown |= {name: percent(story[name]) for name in ("attention", "contribution")}
+        models.setdefault(story["model"], []).append(shown)
+    data = html.escape(json.dumps(models, separators=(",", ":")))
+    return HTML(_EXPLORER.format(data=data) if models else "")

@@ -6,9 +6,9 @@ from html import escape
 from fewshot_lib.experiments.records import Record, record_name
 from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.experiments.user_methods import find_row
-from fewshot_lib.figures import sketches
+from fewshot_lib.figures import tiny_plots
+from fewshot_lib.studies.answers import METRIC_LABELS
 from fewshot_lib.studies.commands import has_run_command, public_value, run_command
-from fewshot_lib.studies.tables import METRIC_LABELS
 
 _MEASURES = METRIC_LABELS | {"with_best": "micro-F1 with the best label", "empty": "queries with no label"}
 
@@ -71,7 +71,7 @@ def _episodes(record: Record) -> str:
     plots, lists = "", {}
     for name, values in record.result.items():
         label = _MEASURES.get(name, name)
-        plots += sketches.histogram(values, label)
+        plots += tiny_plots.histogram(values, label)
         lists[label] = " ".join(f"{value:.1f}" for value in values)
     return (
         f"<h2>Episodes</h2><p>They were drawn with seed {record.spec.seed}. Every method meets the same "
@@ -87,7 +87,7 @@ def _training(record: Record) -> str:
     plots = ""
     for name, label in (("loss", "training loss"), ("validation", "validation")):
         checks = [check for check in record.curve if name in check]  # At step 0 there is no loss yet.
-        plots += sketches.curve([c["step"] for c in checks], [c[name] for c in checks], label, kept)
+        plots += tiny_plots.curve([c["step"] for c in checks], [c[name] for c in checks], label, kept)
     about = "A dot is a check on data that the training does not use."
     if kept is not None:
         about += f" The weights of step {kept:g} were kept."

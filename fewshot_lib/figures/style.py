@@ -3,11 +3,13 @@
 import html
 import io
 import re
+from collections.abc import Mapping
+from typing import Any
 
 import matplotlib.pyplot as plt
 import seaborn as sns
 from IPython.display import HTML
-from matplotlib.axes import Axes
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -19,7 +21,9 @@ GREY = "#8a8a8a"
 # From Okabe and Ito's palette for colour-blind readers; each shows on white and on near-black.
 BLUE, ORANGE, GREEN, PINK, RED, SKY = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, RED, SKY)
-_PAPER: dict = {"color": INK, "marker": "x", "markersize": 5, "linestyle": "none"}
+MARKERS = "osD^vPX"  # Seven beside six colours, so that no pair of the two comes twice.
+DOT: dict = {"color": GREY, "marker": "o", "markersize": 4.5, "linewidth": 1.8}  # A mean, with its interval.
+PAPER: dict = {"color": INK, "marker": "x", "markersize": 5, "linestyle": "none"}  # The paper's figure.
 _FAMILIES = {
     "Ataml": BLUE,
     "Maml": ORANGE,
@@ -52,18 +56,16 @@ def as_text(words: str) -> str:
     return words.replace("$", r"\$")
 
 
-def interval_key(label: str, color: str = GREY, marker: str = "o") -> Line2D:
-    """A legend's entry for a mean with its interval."""
-    return Line2D([], [], color=color, marker=marker, markersize=4.5, linewidth=1.8, label=label)
+def key(label: str, look: Mapping[str, Any]) -> Line2D:
+    """A legend's entry."""
+    return Line2D([], [], label=label, **look)
 
 
-def mark_paper(ax: Axes, row: float, figure: float | None) -> None:
-    if figure is not None:
-        ax.plot(figure, row, clip_on=False, **_PAPER)
-
-
-def paper_key() -> Line2D:
-    return Line2D([], [], label="the paper", **_PAPER)
+def legend_below(figure: Figure, *keys: Artist, **look: Any) -> None:
+    """In one row, unless `ncols` is given. Without `keys`, it names what the first panel has drawn."""
+    handles = keys or figure.axes[0].get_legend_handles_labels()[0]
+    labels = [str(each.get_label()) for each in handles]  # Given apart, one may start with an underscore.
+    figure.legend(handles, labels, loc="outside lower center", **{"ncols": len(handles)} | look)
 
 
 def use_book_style() -> None:

@@ -19,7 +19,7 @@ from fewshot_lib.storage import cache_dir
 from fewshot_lib.studies.commands import chapter_command
 from fewshot_lib.studies.results import results
 
-_CELL_OF_A_RUN = re.compile(r'<a data-record="([\w-]+)\.json">')  # As figures/grid.py writes it.
+_CELL_OF_A_RUN = re.compile(r'<a data-record="([\w-]+)\.json">')  # As figures/tables.py writes it.
 
 
 def add_evidence(site: Path) -> None:

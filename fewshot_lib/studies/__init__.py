@@ -1,1 +1,1 @@
-"""Which runs answer which question: tables, claims, verdicts and tuning. Nothing here draws."""
+"""One file for each question: the runs that it needs, and their answer as a DataFrame. Nothing here draws."""

@@ -3,13 +3,13 @@
 The list, the margins and the rules of `verdicts.py` were fixed before the replicates were run.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.studies.answers import Difference
 from fewshot_lib.studies.paper import DOCUMENT_VECTORS, WORD_COUNTS, five_way_figure
-from fewshot_lib.studies.replicates import REPLICATES, SHOTS, Replicates, replicate_specs
+from fewshot_lib.studies.replicates import REPLICATES, Replicates, replicate_specs
 
 MATERIAL = 3  # Points. A smaller gap is no material difference.
 COLLAPSE = 10  # Points. "Drastically worse" must mean at least this much.
@@ -23,7 +23,7 @@ class Comparison:
 
     first: str
     second: str
-    table: int | None  # Where the ATAML paper compares them.
+    table: int | None = None  # Where the ATAML paper compares them.
     margin: float = 0
     alike: bool = False
     replicates: Replicates = REPLICATES
@@ -59,17 +59,13 @@ class Comparison:
         return (-self.margin, self.margin) if self.alike else (self.margin or MATERIAL, 100)
 
     @property
-    def paper(self) -> float | None:
+    def paper(self) -> Difference | None:
         """The paper's own difference."""
         if self.table is None:
             return None
         first, second = (five_way_figure(each, self.k_shot, self.table) for each in (self.first, self.second))
         assert first is not None and second is not None
-        return first - second
-
-    @property
-    def paper_text(self) -> str:
-        return "" if self.paper is None else f"{self.paper:+.1f}"
+        return Difference(first - second)
 
 
 @dataclass(frozen=True)
@@ -85,19 +81,12 @@ class Claim:
     unlike: str = ""  # Why it is not tested as published.
     caveat: str = ""  # What else a reader must know before trusting its verdicts.
 
-    def at(self, k_shot: int) -> "Claim":
-        """This claim, with its comparisons at another number of shots."""
-        return replace(
-            self,
-            comparisons=tuple(replace(each, k_shot=k_shot) for each in self.comparisons),
-            like_with_like=tuple(replace(each, k_shot=k_shot) for each in self.like_with_like),
-        )
-
 
 ATAML, MAML, TAML = "ataml-tcn-att", "maml-tcn-att", "taml-tcn"
 RANDOM, PRETRAINED = "random-tcn-att", "pretrained-tcn-att"
 ATAML_START, MAML_START = "ataml-tcn-att-finetuned", "maml-tcn-att-finetuned"
 
+_FIVE_SEEDS = tuple(("crisis-tweets", seed) for seed in range(5))
 _UNTRAINED_MAML = (
     "At 5 shots, in three of the five splits, MAML TCN (A) stopped early without beating its untrained "
     "weights on meta-validation. There its start is a random one."
@@ -110,7 +99,7 @@ CLAIMS = (
         "§4.4",
         "minireuters",
         (Comparison(ATAML, MAML, 3),),
-        (Comparison(ATAML_START, MAML_START, None, same_recipe=True),),
+        (Comparison(ATAML_START, MAML_START, same_recipe=True),),
         caveat="The paper claims a clear lead only at 1 shot. Like with like compares the two starts alone, "
         f"and so leaves out ATAML's way of adapting. {_UNTRAINED_MAML}",
     ),
@@ -120,7 +109,7 @@ CLAIMS = (
         "minireuters",
         tuple(Comparison(meta, plain, 3) for plain in (RANDOM, PRETRAINED) for meta in (ATAML, MAML)),
         tuple(
-            Comparison(meta, plain, None, same_recipe=True)
+            Comparison(meta, plain, same_recipe=True)
             for plain in (RANDOM, PRETRAINED)
             for meta in (ATAML_START, MAML_START)
         ),
@@ -169,7 +158,7 @@ CLAIMS = (
         "ATAML attends more to phrases, and MAML more to one word",
         "§4.6",
         "attention",
-        (Comparison(MAML, ATAML, None, focus="top_word"), Comparison(ATAML, MAML, None, focus="in_phrases")),
+        (Comparison(MAML, ATAML, focus="top_word"), Comparison(ATAML, MAML, focus="in_phrases")),
         unlike="The paper shows one story of RCV1. The two measures are ours, on miniReuters.",
         caveat=_UNTRAINED_MAML,
     ),
@@ -217,22 +206,9 @@ CLAIMS = (
         "The non-linear classifier improves on prototypes",
         "the hybrid paper",
         "hybrid",
-        (
-            Comparison(
-                "hybrid-protonet", "protonet", None, replicates=tuple(("crisis-tweets", i) for i in range(5))
-            ),
-        ),
+        (Comparison("hybrid-protonet", "protonet", replicates=_FIVE_SEEDS),),
         unlike="The paper gives this as its aim, with no scores or public data. We train five seeds on "
         "crisis-tweets, with the same search for each network. Every run of the hybrid has three additions "
         "that are meant to help it.",
     ),
 )
-
-
-def comparisons_of(claims: Sequence[Claim]) -> list[Comparison]:
-    """Each once, though two claims may share it."""
-    return list(dict.fromkeys(each for claim in claims for each in claim.comparisons + claim.like_with_like))
-
-
-AT_BOTH_SHOTS = tuple(claim.at(k_shot) for k_shot in SHOTS for claim in CLAIMS)
-COMPARISONS = comparisons_of(AT_BOTH_SHOTS)

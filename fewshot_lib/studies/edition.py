@@ -15,32 +15,32 @@ from fewshot_lib.experiments.records import (
 )
 from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.experiments.spec import Spec
-from fewshot_lib.studies.claims import COMPARISONS
-from fewshot_lib.studies.entries import all_specs
+from fewshot_lib.studies import (
+    ablation,
+    leaderboard,
+    replicates,
+    rescaling,
+    starts,
+    targets,
+    thresholds,
+    tuning,
+    verdicts,
+)
 from fewshot_lib.studies.needs import NEEDS
 from fewshot_lib.studies.playground import training_spec
-from fewshot_lib.studies.replicates import HEADLINE, SHOTS, replicate_specs
-from fewshot_lib.studies.rescaling import printed_specs
-from fewshot_lib.studies.starts import start_specs
-from fewshot_lib.studies.targets import design_pairs, specs_of, target_pairs
-from fewshot_lib.studies.thresholds import threshold_specs
-from fewshot_lib.studies.tuning import search_specs
 
 PARTS: dict[str, Callable[[], list[Spec]]] = {
-    "tuning": search_specs,
-    "targets": lambda: specs_of(design_pairs()) + specs_of(target_pairs()),
-    "verdicts": lambda: [
-        *(spec for comparison in COMPARISONS for side in comparison.specs() for spec in side),
-        *(spec for method in HEADLINE for k in SHOTS for spec in replicate_specs(method, k_shot=k)),
-        *printed_specs(),
-        *threshold_specs().values(),
-    ],
+    "tuning": tuning.specs,
+    "targets": targets.specs,
+    "verdicts": lambda: (
+        verdicts.specs() + replicates.specs() + rescaling.specs() + [*thresholds.runs().values()]
+    ),
     "chapters": lambda: [
         *(spec for needs in NEEDS.values() for spec in needs(Options(profile="full"))),
         training_spec(),
     ],
-    "starts": start_specs,
-    "benchmark": all_specs,
+    "starts": starts.specs,
+    "benchmark": lambda: leaderboard.specs() + ablation.specs(),
 }
 
 

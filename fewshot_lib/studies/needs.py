@@ -7,7 +7,7 @@ from fewshot_lib.experiments.profiles import PROFILES
 from fewshot_lib.experiments.spec import Spec, make_spec
 from fewshot_lib.studies.paper import SPLIT_SIZES, TABLES, Layout, corpus_in_use
 from fewshot_lib.studies.replicates import REPLICATES
-from fewshot_lib.studies.tables import table_specs
+from fewshot_lib.studies.scores import table_specs
 from fewshot_lib.studies.targets import CORPORA
 
 BUILD_START = "FEWSHOT_BUILD_START"  # How a build tells its notebooks which records it has just made.

@@ -1,9 +1,11 @@
 """The ATAML paper's tables, as data. `paper.csv` has the figures as Jiang et al. (2018) print them."""
 
-import csv
 from dataclasses import dataclass
 from functools import cache
-from importlib import resources
+from itertools import product
+from pathlib import Path
+
+import pandas as pd
 
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.profiles import PROFILES
@@ -71,19 +73,15 @@ def five_way_figure(method: str, k_shot: int = 1, table: int | None = None) -> f
         tables = [number for number, layout in TABLES.items() if layout.corpus == "minireuters"]
     else:
         tables = [table]
-    for number in tables:  # In order, so that Table 3 comes before the miscopied rows of Tables 8 to 10.
-        for metric in ("accuracy", "micro_f1"):
-            if (method, 5, k_shot, metric) in paper_figures(number):
-                return paper_figures(number)[method, 5, k_shot, metric]
+    # In order, so that Table 3 comes before the miscopied rows of Tables 8 to 10.
+    for number, metric in product(tables, ("accuracy", "micro_f1")):
+        if figure := paper_figures(number).get((method, 5, k_shot, metric)):
+            return figure
     return None
 
 
 @cache
 def paper_figures(table: int) -> dict[tuple[str, int, int, str], float]:
     """(method, N, K, metric) → the percentage that the paper prints."""
-    lines = (resources.files("fewshot_lib.studies") / "paper.csv").read_text("utf-8").splitlines()
-    return {
-        (row["method"], int(row["n_way"]), int(row["k_shot"]), row["metric"]): float(row["paper"])
-        for row in csv.DictReader(lines)
-        if int(row["table"]) == table
-    }
+    figures = pd.read_csv(Path(__file__).with_name("paper.csv"), index_col=list(range(1, 5)))
+    return figures.paper[figures.table == table].to_dict()

@@ -1,11 +1,8 @@
 """Every published score, as one table of data."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import pandas as pd
 
-from fewshot_lib.experiments.records import Record, published_files, read_record
+from fewshot_lib.experiments.records import published_files, read_record
 from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.studies.commands import changed_settings, public_value
 
@@ -26,22 +23,17 @@ def results() -> pd.DataFrame:
 
     A run that diverged has no score, and so no row. Your own runs are not included.
     """
-    rows = [row for path in published_files() for row in _rows(read_record(path), path.name)]
+    rows = []
+    for path in published_files():
+        record = read_record(path)
+        spec = record.spec
+        if spec.study not in _SPLIT_OF_STUDY:
+            continue
+        changed = changed_settings(spec)
+        if spec.train_k_shot != spec.k_shot:
+            changed["train_k_shot"] = spec.train_k_shot
+        run = dict(spec) | {"split": _SPLIT_OF_STUDY[spec.study], "record": path.name}
+        run["changed"] = " ".join(f"{name}={public_value(name, value)}" for name, value in changed.items())
+        rows += [run | {"metric": name} | vars(estimate(values)) for name, values in record.result.items()]
     order = _COLUMNS[: _COLUMNS.index("mean")]
     return pd.DataFrame(rows, columns=_COLUMNS).sort_values(order, ignore_index=True)
-
-
-def _rows(record: Record, file_name: str) -> Iterator[dict[str, Any]]:
-    spec = record.spec
-    if spec.study not in _SPLIT_OF_STUDY:
-        return
-    run = spec.model_dump(include={"method", "corpus", "n_way", "k_shot", "seed", "profile", "episodes"})
-    run["split"] = _SPLIT_OF_STUDY[spec.study]
-    changed = changed_settings(spec)
-    if spec.train_k_shot != spec.k_shot:
-        changed["train_k_shot"] = spec.train_k_shot
-    run["changed"] = " ".join(f"{name}={public_value(name, value)}" for name, value in changed.items())
-    run["record"] = file_name
-    for metric, values in record.result.items():
-        score = estimate(values)
-        yield run | {"metric": metric, "mean": score.mean, "ci95": score.ci95}

@@ -1,164 +1,147 @@
-"""The evidence for our own method: its ablation, and the targets that were set for it beforehand.
-
-These always read the published records of the `full` profile. `make records PARTS=targets` makes any
-that are missing.
-"""
+"""Does our own method meet the targets that were set for it beforehand, and what does each part add?"""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import published_dir
-from fewshot_lib.experiments.spec import Spec, make_spec
-from fewshot_lib.experiments.statistics import Estimate, estimate, paired
+from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.experiments.statistics import estimate
+from fewshot_lib.studies.answers import PAIRED, Difference, answer, average, difference
+from fewshot_lib.studies.commands import records_command
 from fewshot_lib.studies.paper import paper_figures
-from fewshot_lib.studies.published import measured
+from fewshot_lib.studies.published import SHOTS, full_spec, measured, published_gap
 
-type Pairs = dict[str, dict[str, tuple[Spec, Spec]]]  # By row and by column: two runs to compare.
-type Gaps = dict[str, dict[str, Estimate]]  # Likewise: the first run minus the second.
+type Pairs = dict[tuple[str, str], list[Spec]]  # By row and column: two runs to compare.
 
 CORPORA = ("minireuters", "reuters-single", "ministack-single", "banking77", "clinc150")
-SETTINGS = ((5, 1), (5, 5), (10, 1), (10, 5))
-# Each part of the method that a setting turns off, and the corpora on which it can matter.
-PARTS: dict[str, tuple[str, ...]] = dict.fromkeys(
-    ("layers", "neighbours", "attention", "words", "metric", "meta_learn"), CORPORA
-)
-PARTS["second_labels"] = ("minireuters",)
-_FULL = Options(profile="full")
+_TASKS = {f"{n}-way {k}-shot": {"n_way": n, "k_shot": k} for n, k in product((5, 10), SHOTS)}
+# Each part of the method that a setting turns off, with a corpus on which it can matter.
+_PARTS = [
+    *product(("layers", "neighbours", "attention", "words", "metric", "meta_learn"), CORPORA),
+    ("second_labels", "minireuters"),
+]
+_RIVALS = [("tfidf-ridge", "minireuters"), *product(["sentence-prototypes"], CORPORA)]
+_METRICS = "Points of accuracy or micro-F1"
 
 
-def _on_validation(method: str, corpus: str, **settings: Any) -> Spec:
-    return make_spec(
-        method, corpus, _FULL.model_copy(update={"episodes": 300}), study="validation", settings=settings
-    )
+def _on_validation(method: str, corpus: str, settings: dict[str, bool]) -> Spec:
+    return full_spec(method, corpus, "validation", settings, episodes=300)
 
 
-def _on_test(method: str, corpus: str, n_way: int, k_shot: int) -> Spec:
-    return make_spec(method, corpus, _FULL.model_copy(update={"n_way": n_way, "k_shot": k_shot}))
-
-
-def design_pairs() -> Pairs:
-    """For each choice and corpus, a run with it and one without, at 5-way 1-shot on meta-validation."""
-    pairs: Pairs = {}
-    for part, corpora in PARTS.items():
-        pairs[part.replace("_", " ")] = {
-            corpus: (
-                _on_validation("sentence-meta", corpus),
-                _on_validation("sentence-meta", corpus, **{part: False}),
-            )
-            for corpus in corpora
-        }
-    pairs["classifier"] = {
-        corpus: (
-            _on_validation("sentence-meta-names", corpus, corpus_free=True),
-            _on_validation("sentence-prototypes-names", corpus, corpus_free=True),
-        )
-        for corpus in CORPORA
-    }
-    return pairs
-
-
-def target_pairs() -> Pairs:
-    """`sentence-meta` beside each rival, on meta-test."""
-    rivals = [("tfidf-ridge", "minireuters"), *(("sentence-prototypes", corpus) for corpus in CORPORA)]
+def _part_pairs() -> Pairs:
     return {
-        f"{rival}, {corpus}": {
-            f"{n}-way {k}-shot": (_on_test("sentence-meta", corpus, n, k), _on_test(rival, corpus, n, k))
-            for n, k in SETTINGS
-        }
-        for rival, corpus in rivals
+        (part.replace("_", " "), corpus): [
+            _on_validation("sentence-meta", corpus, settings) for settings in ({}, {part: False})
+        ]
+        for part, corpus in _PARTS
     }
 
 
-def specs_of(pairs: Pairs) -> list[Spec]:
-    return [spec for row in pairs.values() for pair in row.values() for spec in pair]
+def _corpus_free_pairs() -> Pairs:
+    methods, name = ("sentence-meta-names", "sentence-prototypes-names"), "sentence-meta − prototypes"
+    return {(name, c): [_on_validation(m, c, {"corpus_free": True}) for m in methods] for c in CORPORA}
 
 
-def gaps(pairs: Pairs) -> Gaps:
+def _rival_pairs() -> Pairs:
     return {
-        name: {column: paired(*measured(pair)) for column, pair in row.items()} for name, row in pairs.items()
+        (f"{rival.replace('-', ' ')}, {corpus}", task): [
+            full_spec(method, corpus, **_TASKS[task]) for method in ("sentence-meta", rival)
+        ]
+        for (rival, corpus), task in product(_RIVALS, _TASKS)
     }
 
 
-def average(estimates: Sequence[Estimate]) -> Estimate:
-    """The mean of estimates from independent lists of episodes."""
-    return Estimate(
-        float(np.mean([e.mean for e in estimates])),
-        float(np.linalg.norm([e.ci95 for e in estimates])) / len(estimates),
-    )
-
-
-@dataclass(frozen=True)
-class Verdict:
-    target: str
-    evidence: str
-    met: bool
-
-
-def verdicts() -> list[Verdict]:
-    """One for each target."""
-    rows = gaps(target_pairs())
-    over_ridge = list(rows["tfidf-ridge, minireuters"].values())
-    over_prototypes = {corpus: rows[f"sentence-prototypes, {corpus}"] for corpus in CORPORA}
+def specs() -> list[Spec]:
     return [
-        _above_the_paper(),
-        _above_the_ridge(over_ridge),
-        _above_prototypes_at_one_shot(over_prototypes),
-        _nowhere_below_prototypes(over_prototypes),
-        _not_below_setfit(),
-        _quicker_than_setfit(),
+        spec for pair in (_part_pairs() | _corpus_free_pairs() | _rival_pairs()).values() for spec in pair
     ]
 
 
-def _above_the_paper() -> Verdict:
-    leads = []
-    for n_way, k_shot in SETTINGS:
-        [values] = measured([_on_test("sentence-meta", "minireuters", n_way, k_shot)])
-        ours, paper = estimate(values), paper_figures(3)["ataml-tcn-att", n_way, k_shot, "micro_f1"]
-        leads.append(Estimate(ours.mean - paper, ours.ci95))
-    target = "On minireuters, 10 points of micro-F1 above the paper's ATAML, in all four settings"
-    return Verdict(target, _listed(leads), all(lead.mean >= 10 for lead in leads))
+def _gaps(pairs: Pairs, title: str, units: str, part: str = "targets", mean: bool = False) -> pd.DataFrame:
+    """With `mean`, each row ends in the mean of its gaps."""
+    rows = [(row, PAIRED, column, published_gap(*pair)) for (row, column), pair in pairs.items()]
+    for name in dict.fromkeys(row for row, _ in pairs if mean):
+        rows.append((name, PAIRED, "mean", average(gap for row, _, _, gap in rows if row == name)))
+    notes = f"{units}. Read from the published records of profile full."
+    return answer(rows, "row group column gap", title=title, notes=notes, afresh=records_command(part))
 
 
-def _above_the_ridge(leads: Sequence[Estimate]) -> Verdict:
-    target = "On minireuters, above the TF-IDF ridge in all four settings"
-    return Verdict(target, _listed(leads), all(lead.above_zero for lead in leads))
+def gains_of_parts() -> pd.DataFrame:
+    title = "What each part adds, on meta-validation"
+    return _gaps(_part_pairs(), title, f"{_METRICS}, at 5-way 1-shot", mean=True)
 
 
-def _above_prototypes_at_one_shot(leads: Gaps) -> Verdict:
-    one_shot = [row[f"{n}-way {k}-shot"] for row in leads.values() for n, k in SETTINGS if k == 1]
-    lead = average(one_shot)
-    target = "At 1 shot, 3 points above sentence prototypes, on average over the five corpora and both N"
-    return Verdict(target, lead.signed(), lead.mean >= 3)
+def corpus_free_gains() -> pd.DataFrame:
+    title = "With nothing learned from the corpus, on meta-validation"
+    return _gaps(_corpus_free_pairs(), title, "Points at 5-way 1-shot, both with label names", mean=True)
 
 
-def _nowhere_below_prototypes(leads: Gaps) -> Verdict:
-    cells = {f"{corpus}, {setting}": gap for corpus, row in leads.items() for setting, gap in row.items()}
-    below = [f"{name}: {gap.signed()}" for name, gap in cells.items() if gap.below_zero]
-    evidence = "; ".join(below) or f"none of {len(cells)} intervals is below zero"
-    return Verdict("Nowhere significantly below sentence prototypes", evidence, met=not below)
-
-
-def _not_below_setfit() -> Verdict:
-    leads = [paired(race["ours"]["accuracy"], race["setfit"]["accuracy"]) for race in setfit_races()]
-    behind = any(lead.below_zero for lead in leads)
-    return Verdict("Not significantly below SetFit", _listed(leads), met=not behind)
-
-
-def _quicker_than_setfit() -> Verdict:
-    ratios = [sum(race["setfit"]["seconds"]) / sum(race["ours"]["seconds"]) for race in setfit_races()]
-    evidence = ", ".join(f"1/{ratio:.0f}" for ratio in ratios)
-    return Verdict("A twentieth of SetFit's fitting time, or less", evidence, min(ratios) >= 20)
-
-
-def _listed(estimates: Sequence[Estimate]) -> str:
-    return ", ".join(each.signed() for each in estimates)
+def leads() -> pd.DataFrame:
+    return _gaps(_rival_pairs(), "sentence-meta minus each rival, on meta-test", _METRICS)
 
 
 def setfit_races() -> list[dict[str, Any]]:
     """What `make bench-setfit RECORD=1` stored."""
     return json.loads((published_dir() / "setfit.json").read_bytes())["races"]
+
+
+def targets() -> pd.DataFrame:
+    """Each target, the evidence on it, and whether it is met."""
+    over_paper = []
+    for task in _TASKS.values():
+        ours = estimate(*measured([full_spec("sentence-meta", **task)]))
+        paper = paper_figures(3)["ataml-tcn-att", *task.values(), "micro_f1"]
+        over_paper.append(Difference(ours.mean - paper, ours.ci95))
+    gaps = leads()
+    over_ridge, over_prototypes = (gaps[gaps.row.str.startswith(name)] for name in ("tfidf", "sentence"))
+    at_one_shot = average(over_prototypes.gap[over_prototypes.column.str.endswith("1-shot")])
+    below = [
+        f"{each.row.partition(', ')[2]}, {each.column}: {each.gap}"
+        for each in over_prototypes.itertuples()
+        if each.gap.below_zero
+    ]
+    races = setfit_races()
+    over_setfit = [difference(race["ours"]["accuracy"], race["setfit"]["accuracy"]) for race in races]
+    ratios = [sum(race["setfit"]["seconds"]) / sum(race["ours"]["seconds"]) for race in races]
+    rows = {
+        "On minireuters, 10 points of micro-F1 above the paper's ATAML, in all four settings": (
+            _each(over_paper),
+            all(gap.mean >= 10 for gap in over_paper),
+        ),
+        "On minireuters, above the TF-IDF ridge in all four settings": (
+            _each(over_ridge.gap),
+            all(gap.above_zero for gap in over_ridge.gap),
+        ),
+        "At 1 shot, 3 points above sentence prototypes, on average over the five corpora and both N": (
+            str(at_one_shot),
+            at_one_shot.mean >= 3,
+        ),
+        "Nowhere significantly below sentence prototypes": (
+            "; ".join(below) or f"none of {len(over_prototypes)} intervals is below zero",
+            not below,
+        ),
+        "Not significantly below SetFit": (_each(over_setfit), not any(g.below_zero for g in over_setfit)),
+        "A twentieth of SetFit's fitting time, or less": (
+            _each(f"1/{ratio:.0f}" for ratio in ratios),
+            min(ratios) >= 20,
+        ),
+    }
+    return answer([(target, *found) for target, found in rows.items()], "target evidence met")
+
+
+def _each(figures: Iterable[object]) -> str:
+    return ", ".join(map(str, figures))
+
+
+def gains_from_names() -> pd.DataFrame:
+    """These runs are among those of the chapter on newer methods."""
+    methods = ("sentence-prototypes-names", "sentence-prototypes")
+    pairs = {
+        (corpus, f"5-way {k}-shot"): [full_spec(method, corpus, k_shot=k) for method in methods]
+        for corpus, k in product(CORPORA, SHOTS)
+    }
+    return _gaps(pairs, "What the labels' names add, on meta-test", _METRICS, "chapters")

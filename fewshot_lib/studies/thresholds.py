@@ -1,20 +1,53 @@
-"""The runs that measure what the threshold of 0.5 costs each method."""
+"""What does the threshold of 0.5 cost each method? Measured on the first replicate."""
+
+import numpy as np
+import pandas as pd
 
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec
-from fewshot_lib.studies.replicates import REPLICATES, replicate_specs
+from fewshot_lib.studies.answers import answer
+from fewshot_lib.studies.paper import five_way_figure
+from fewshot_lib.studies.published import full_spec, published
+from fewshot_lib.studies.replicates import AFRESH
 
 _METHODS = ("svm", "naive-bayes", "knn", "random-tcn-att", "maml-tcn-att", "ataml-tcn-att")
 _ALSO_UNTUNED = ("svm", "naive-bayes")
 _UNTUNED = {"priors": True, "svm_cost": 1, "smoothing": 1}  # scikit-learn's defaults
+_HEADINGS = {
+    "micro_f1": ("micro-F1", "over 0.5"),
+    "with_best": ("micro-F1", "and the best label"),
+    "empty": ("queries with", "no label"),
+}
 
 
-def threshold_specs() -> dict[str, Spec]:
-    """Each row's label and run, on the first replicate."""
-    specs = {}
+def runs() -> dict[str, Spec]:
+    """By the label of each one's row."""
+    found = {}
     for method in _METHODS:
         label = METHODS[method].label
         if method in _ALSO_UNTUNED:
-            [specs[f"{label}, untuned"]] = replicate_specs(method, REPLICATES[:1], "threshold", _UNTUNED)
-        [specs[label]] = replicate_specs(method, REPLICATES[:1], "threshold")
-    return specs
+            found[f"{label}, untuned"] = full_spec(method, study="threshold", settings=_UNTUNED)
+        found[label] = full_spec(method, study="threshold")
+    return found
+
+
+def scores_by_rule() -> pd.DataFrame:
+    rows: list[tuple] = []
+    for label, spec in runs().items():
+        record = published(spec)
+        rows.append((label, "micro-F1", "the paper", five_way_figure(spec.method)))
+        rows += [(label, *place, np.mean(record.result[name]), record) for name, place in _HEADINGS.items()]
+    title = "Two rules for the same scores, on minireuters at 5-way 1-shot"
+    notes = "In percent, on the first replicate. “Untuned” has scikit-learn's default settings. "
+    notes += "The other SVM and naive Bayes rows also weigh positive and negative examples equally."
+    return answer(rows, "label group measure value record", title=title, notes=notes, afresh=AFRESH)
+
+
+def repeats() -> pd.DataFrame:
+    """These runs repeat the first replicate's. How far each moved, and whether its processor was another."""
+    rows = []
+    for method in _METHODS:
+        first, again = (published(full_spec(method, study=study)) for study in ("scores", "threshold"))
+        moved = np.mean(again.result["micro_f1"]) - np.mean(first.result["micro_f1"])
+        rows.append((METHODS[method].label, moved, first.hardware != again.hardware))
+    return answer(rows, "label moved other_processor")

@@ -5,23 +5,25 @@ at 1 and at 5 shots, with the budget and the checks that the method is published
 those four scores wins, and of trials that tie to one decimal, the earlier. One that diverges loses.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.registry import METHODS
-from fewshot_lib.experiments.spec import Spec, make_spec
-from fewshot_lib.studies.published import first_metric, published
-from fewshot_lib.studies.replicates import SHOTS
+from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.studies.answers import answer
+from fewshot_lib.studies.commands import records_command
+from fewshot_lib.studies.published import SHOTS, full_spec, score_and_record
 
 type Trial = dict[str, Any]  # The value of each setting that its search varies.
 
 CORPORA = ("minireuters", "ministack-single")
 _EPISODES = {"fast": 200, "slow": 40, "slowest": 10}
+_AFRESH = records_command("tuning")
 
 
 @dataclass(frozen=True)
@@ -47,26 +49,11 @@ class Search:
 
     def specs(self, trial: Trial, n_way: int = 5) -> list[Spec]:
         episodes = self.episodes or _EPISODES[METHODS[self.method].method.traits.adaptation]
+        settings = {**self.fixed, **trial}
         return [
-            make_spec(
-                self.method,
-                corpus,
-                Options(profile="full", n_way=n_way, k_shot=k_shot, episodes=episodes),
-                study="validation",
-                settings={**self.fixed, **trial},
-            )
-            for corpus, k_shot in product(self.corpora, self.shots)
+            full_spec(self.method, corpus, "validation", settings, n_way=n_way, k_shot=k, episodes=episodes)
+            for corpus, k in product(self.corpora, self.shots)
         ]
-
-    def scores(self) -> np.ndarray:
-        """[trials, runs of a trial], in the first metric. A run that diverged scores 0."""
-        records = [[published(spec) for spec in self.specs(trial)] for trial in self.trials]
-        return np.array([[0 if r.diverged else np.mean(first_metric(r)) for r in own] for own in records])
-
-    def winner(self) -> int:
-        """Its place among the trials."""
-        scores = self.scores()
-        return int(np.argmax(scores.mean(axis=1).round(1) * scores.all(axis=1)))
 
 
 def _meta(method: str, low: float, high: float) -> Search:
@@ -216,17 +203,57 @@ AS_PRINTED = {
 }
 
 
-def step_study() -> dict[str, list[Spec]]:
+def step_specs() -> dict[str, list[Spec]]:
     """ATAML at 10-way 5-shot on meta-validation: as it is, and with an inner step that grows with N.
 
     The meta-learners were to take up the larger step if its mean came out more than a point higher.
     """
-    at_five_shots = replace(ATAML_SEARCH, shots=(5,))
-    usual, larger = (at_five_shots.specs(trial, n_way=10) for trial in ({}, {"per_label_step": True}))
-    return {corpus: list(pair) for corpus, *pair in zip(CORPORA, usual, larger, strict=True)}
+    trials: dict[str, Trial] = {"the same rate as at 5-way": {}, "twice that": {"per_label_step": True}}
+    return {name: replace(ATAML_SEARCH, shots=(5,)).specs(trial, n_way=10) for name, trial in trials.items()}
 
 
-def search_specs() -> list[Spec]:
+def specs() -> list[Spec]:
     searches = (*SEARCHES, SIGNATURES_SEARCH, *PRINTED_SEARCHES)
     trials = [spec for search in searches for trial in search.trials for spec in search.specs(trial)]
-    return trials + [spec for specs in step_study().values() for spec in specs]
+    return trials + [spec for runs in step_specs().values() for spec in runs]
+
+
+def trial_means(searches: Iterable[Search]) -> pd.DataFrame:
+    """Each trial's mean in the first metric, which is NaN if a run diverged, and whether it is the `best`."""
+    rows = []
+    for search in searches:
+        for trial in search.trials:
+            scores = [score_and_record(spec)[0] for spec in search.specs(trial)]
+            mean = np.mean([score.mean if score else np.nan for score in scores])
+            rows.append((search.label, search.method, trial, mean))
+    means = answer(rows, "search method trial score", afresh=_AFRESH)
+    return means.assign(best=means.index.isin(means.score.round(1).groupby(means.search).idxmax()))
+
+
+def trial_scores(search: Search) -> pd.DataFrame:
+    rows: list[tuple] = []
+    for each in trial_means([search]).itertuples():
+        name = ", ".join(f"{name} {_setting(value)}" for name, value in each.trial.items())
+        for spec in search.specs(each.trial):
+            rows.append((name, spec.corpus, f"{spec.k_shot}-shot", *score_and_record(spec), False))
+        rows.append((name, "all", "mean", "lost" if np.isnan(each.score) else each.score, None, each.best))
+    notes = f"On meta-validation at 5-way, with 95% intervals over {spec.episodes} episodes. "
+    notes += "Bold marks the winner."
+    columns = "trial corpus shots score record best"
+    return answer(rows, columns, title=f"Trials of {search.label}", notes=notes, afresh=_AFRESH)
+
+
+def _setting(value: float | str | None) -> str:
+    """Only `inner_rule` has words, or None."""
+    return f"{value:g}" if isinstance(value, int | float) else value or "plain"
+
+
+def step_scores() -> pd.DataFrame:
+    runs = [(name, spec) for name, own in step_specs().items() for spec in own]
+    return answer(
+        [(name, "meta-validation", spec.corpus, *score_and_record(spec)) for name, spec in runs],
+        "rate split corpus score record",
+        title="ATAML at 10-way 5-shot, by the head's inner rate",
+        notes="Micro-F1 on minireuters, and accuracy on ministack-single, with 95% intervals over episodes.",
+        afresh=_AFRESH,
+    )

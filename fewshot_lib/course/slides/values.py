@@ -6,21 +6,19 @@ from typing import Any
 from fewshot_lib.data.corpora import load_manifest
 from fewshot_lib.errors import UserError
 from fewshot_lib.experiments.records import Record
-from fewshot_lib.experiments.statistics import Estimate, estimate, paired
+from fewshot_lib.experiments.statistics import Estimate, estimate
 from fewshot_lib.figures import diagrams
 from fewshot_lib.figures.lectures import plots, simulations, sketches
-from fewshot_lib.figures.lectures.plots import full_spec
-from fewshot_lib.studies import rescaling
+from fewshot_lib.studies import rescaling, thresholds
 from fewshot_lib.studies.paper import five_way_figure
-from fewshot_lib.studies.published import measured, published
-from fewshot_lib.studies.replicates import levels
-from fewshot_lib.studies.starts import READINGS, reading
-from fewshot_lib.studies.thresholds import threshold_specs
+from fewshot_lib.studies.published import full_spec, measured, published, published_gap
+from fewshot_lib.studies.replicates import replicated_score
+from fewshot_lib.studies.starts import reading
 
 
 @dataclass(frozen=True)
 class Gap(Estimate):
-    """A difference between two methods, which is shown with its sign."""
+    """A difference as a slide shows it, with a true minus sign."""
 
     def __str__(self) -> str:
         return self.signed().replace("-", "−")
@@ -28,16 +26,11 @@ class Gap(Estimate):
     @property
     def ahead(self) -> bool:
         """Whether the whole interval is above zero."""
-        return self.mean > self.ci95
+        return self.above_zero
 
     @property
     def behind(self) -> bool:
-        return self.mean < -self.ci95
-
-
-def _gap(first: list[float], second: list[float]) -> Gap:
-    difference = paired(first, second)
-    return Gap(difference.mean, difference.ci95)
+        return self.below_zero
 
 
 def record(method: str, **run: Any) -> Record:
@@ -52,25 +45,17 @@ def score(method: str, **run: Any) -> Estimate:
 
 def gap(first: str, second: str, **run: Any) -> Gap:
     """First minus second, on the episodes that both met."""
-    return _gap(*measured([full_spec(first, **run), full_spec(second, **run)]))
-
-
-def replicated_score(method: str, k_shot: int = 1) -> Estimate:
-    """On miniReuters at 5-way, over the five replicates."""
-    return estimate(levels(method, k_shot=k_shot))
+    return Gap(**vars(published_gap(full_spec(first, **run), full_spec(second, **run))))
 
 
 def replicated_gap(first: str, second: str, rescaled: bool = True, k_shot: int = 1) -> Gap:
-    """Likewise. Without `rescaled`, both networks have the equations as the paper prints them."""
-    whole = rescaling.replicated_gap(first, second, rescaled, k_shot)
-    return Gap(whole.mean, whole.ci95)
+    """Over the five replicates. Without `rescaled`, both have the equations as the paper prints them."""
+    return Gap(**vars(rescaling.replicated_gap(first, second, rescaled, k_shot)))
 
 
 def reading_gap(ataml_words: int, knn_words: int) -> Gap:
     """KNN minus ATAML on miniReuters at 5-way 1-shot, when each reads so many words."""
-    knn = reading("knn")[READINGS.index(knn_words)]
-    ataml = reading("ataml-tcn-att")[READINGS.index(ataml_words)]
-    return _gap(*measured([knn, ataml]))
+    return Gap(**vars(published_gap(reading("knn", knn_words), reading("ataml-tcn-att", ataml_words))))
 
 
 def paper(method: str) -> float:
@@ -83,7 +68,7 @@ def paper(method: str) -> float:
 
 def untuned_svm(measure: str) -> float:
     """A measure of the study "threshold", for the SVM with scikit-learn's default settings."""
-    return estimate(*measured([threshold_specs()["TF-IDF, SVM, untuned"]], measure)).mean
+    return estimate(*measured([thresholds.runs()["TF-IDF, SVM, untuned"]], measure)).mean
 
 
 def topics(split: str) -> tuple[str, ...]:

@@ -1,89 +1,68 @@
 """Plots for the slides, each with one point to make. They read the published records of `full`."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from IPython.display import HTML
 from matplotlib.axes import Axes
 
-from fewshot_lib.experiments.options import Options
-from fewshot_lib.experiments.records import Record
 from fewshot_lib.experiments.registry import METHODS
-from fewshot_lib.experiments.spec import Spec, make_spec
-from fewshot_lib.experiments.statistics import Estimate, differences, estimate
-from fewshot_lib.figures.attention import pick_story, shade
-from fewshot_lib.figures.figures import plot_curves, plot_embeddings
-from fewshot_lib.figures.style import BLUE, GREY, INK, colour, interval_key, mark_paper, paper_key, show
-from fewshot_lib.figures.trials import plot_trials
-from fewshot_lib.studies.claims import Comparison
-from fewshot_lib.studies.paper import five_way_figure
-from fewshot_lib.studies.published import measured, published
-from fewshot_lib.studies.replicates import levels
-from fewshot_lib.studies.tables import METRIC_LABELS
-from fewshot_lib.studies.tuning import SEARCHES
-from fewshot_lib.studies.verdicts import episode_differences
+from fewshot_lib.experiments.statistics import Estimate, estimate, paired
+from fewshot_lib.figures.attention import shade
+from fewshot_lib.figures.curves import plot_curves
+from fewshot_lib.figures.intervals import draw_interval, draw_luck, draw_scores, plot_trials
+from fewshot_lib.figures.plane import plot_embeddings
+from fewshot_lib.figures.style import BLUE, DOT, GREY, INK, MARKERS, PAPER, colour, key, show
+from fewshot_lib.studies import replicates as replicated
+from fewshot_lib.studies.answers import METRIC_LABELS, answer
+from fewshot_lib.studies.published import full_spec, measured, published, score_and_record
+from fewshot_lib.studies.stories import pick_story, stories
+from fewshot_lib.studies.tuning import SEARCHES, trial_means
 
 WIDE, HALF = (7.0, 2.6), (3.4, 2.9)  # Inches, for a figure across a slide and for one beside text.
-
-
-def full_spec(
-    method: str, corpus: str = "minireuters", n_way: int = 5, k_shot: int = 1, study: str = "scores"
-) -> Spec:
-    return make_spec(method, corpus, Options(profile="full", n_way=n_way, k_shot=k_shot), study=study)
-
-
-def _records(methods: Sequence[str], corpus: str = "minireuters", study: str = "scores") -> list[Record]:
-    return [published(full_spec(method, corpus, study=study)) for method in methods]
+_LARGE = {"markersize": 6, "linewidth": 2}
 
 
 def _names(methods: Sequence[str]) -> list[str]:
     return [METHODS[method].label for method in methods]
 
 
-def _rows(ax: Axes, methods: Sequence[str], found: Sequence[Estimate]) -> None:
-    """A row for each method: its interval, with the mean written above it."""
-    for row, (method, score) in enumerate(zip(methods, found, strict=True)):
-        ax.errorbar(score.mean, row, xerr=score.ci95, color=colour(method), marker="o", linewidth=2)
-        above: dict = {"xytext": (0, 5), "textcoords": "offset points", "ha": "center"}
-        ax.annotate(f"{score.mean:.1f}", (score.mean, row), **above)
-    ax.set_yticks(range(len(methods)), _names(methods))
-    ax.set(ylim=(len(methods) - 0.5, -0.9), xmargin=0.18)
+def _draw_rows(ax: Axes, found: pd.DataFrame) -> str:
+    """Each score with its mean written above it. It returns the scores in words."""
+    draw_scores(ax, found, **_LARGE)
+    for row, score in enumerate(found.score):
+        ax.annotate(f"{score.mean:.1f}", (score.mean, row), (0, 5), textcoords="offset points", ha="center")
+    ax.set(ylim=(len(found) - 0.5, -0.9), xmargin=0.18)
     ax.grid(axis="y")
+    return "; ".join(f"{each.label} {each.score}" for each in found.itertuples())
 
 
 def scores(
     methods: Sequence[str], corpora: Sequence[str] = ("minireuters",), shots: Sequence[int] = (1,)
 ) -> HTML:
     """Five-way scores, with a panel for each corpus and number of shots."""
-    panels = [(corpus, k_shot) for corpus in corpora for k_shot in shots]
+    panels, alt = list(product(corpora, shots)), "Dot plot of five-way scores."
     figure, axes = plt.subplots(1, len(panels), figsize=WIDE, sharex=True, sharey=True, squeeze=False)
-    said = []
-    for ax, (corpus, k_shot) in zip(axes[0], panels, strict=True):
-        specs = [full_spec(method, corpus, k_shot=k_shot) for method in methods]
-        found = [estimate(values) for values in measured(specs)]
-        metric = METRIC_LABELS[next(iter(published(specs[0]).result))]
-        _rows(ax, methods, found)
-        ax.set(title=corpus, xlabel=f"{metric} (%), {k_shot}-shot")
-        said.append(f"On {corpus} at {k_shot}-shot: {_listed(methods, found)}.")
-    return show(figure, f"Dot plot of five-way scores. {' '.join(said)}")
-
-
-def _listed(methods: Sequence[str], found: Sequence[Estimate]) -> str:
-    return "; ".join(f"{name} {score}" for name, score in zip(_names(methods), found, strict=True))
+    for ax, (corpus, k) in zip(axes[0], panels, strict=True):
+        rows = [
+            (m, METHODS[m].label, None, *score_and_record(full_spec(m, corpus, k_shot=k))) for m in methods
+        ]
+        found = answer(rows, "method label paper score record")
+        alt += f" On {corpus} at {k}-shot: {_draw_rows(ax, found)}."
+        ax.set(title=corpus, xlabel=f"{METRIC_LABELS[next(iter(found.record[0].result))]} (%), {k}-shot")
+    return show(figure, alt)
 
 
 def beside_paper(methods: Sequence[str]) -> HTML:
     """Our mean over the five replicates, and the figure that the ATAML paper prints."""
     figure, ax = plt.subplots(figsize=WIDE)
-    found = [estimate(levels(method)) for method in methods]
-    _rows(ax, methods, found)
-    for row, method in enumerate(methods):
-        mark_paper(ax, row, five_way_figure(method))
-    ax.margins(x=0.05)
-    ax.set(xlabel="micro-F1 (%) on minireuters, 5-way 1-shot")
-    figure.legend(handles=[interval_key("ours"), paper_key()], loc="outside right upper")
-    return show(figure, f"Dot plot of our scores beside the paper's. Ours: {_listed(methods, found)}.")
+    ours = _draw_rows(ax, replicated.beside_paper(methods, shots=[1]))
+    ax.set(xlabel="micro-F1 (%) on minireuters, 5-way 1-shot", xmargin=0.05)
+    figure.legend(handles=[key("ours", DOT), key("the paper", PAPER)], loc="outside right upper")
+    return show(figure, f"Dot plot of our scores beside the paper's. Ours: {ours}.")
 
 
 def episodes(methods: Sequence[str]) -> HTML:
@@ -99,16 +78,15 @@ def episodes(methods: Sequence[str]) -> HTML:
 def pairing(first: str, second: str) -> HTML:
     """Two methods on the same episodes, and the interval of their gap with and without pairing."""
     sides = measured([full_spec(first), full_spec(second)])
-    shared = min(map(len, sides))
-    ours, theirs = (values[:shared] for values in sides)
+    ours, theirs = (values[: min(map(len, sides))] for values in sides)
     figure, (left, right) = plt.subplots(1, 2, figsize=WIDE, width_ratios=(1, 1.1))
     left.scatter(theirs, ours, s=6, color=BLUE, alpha=0.5, linewidth=0)
     left.axline((50, 50), slope=1, color=INK, linewidth=0.8)
     left.set(xlabel=METHODS[second].label, ylabel=METHODS[first].label, title="a dot for each episode")
-    gap = estimate(differences(ours, theirs))
+    gap = paired(ours, theirs)
     unpaired = Estimate(gap.mean, float(np.hypot(estimate(ours).ci95, estimate(theirs).ci95)))
     for row, (each, ink) in enumerate([(unpaired, GREY), (gap, BLUE)]):
-        right.errorbar(each.mean, row, xerr=each.ci95, color=ink, marker="o", linewidth=2)
+        draw_interval(right, row, each, color=ink, **_LARGE)
         right.text(each.mean, row - 0.15, each.signed(), ha="center")
     right.axvline(0, color=INK, linewidth=0.8)
     right.set_yticks([0, 1], ["unpaired", "paired"])
@@ -119,42 +97,35 @@ def pairing(first: str, second: str) -> HTML:
 def replicates(methods: Sequence[str]) -> HTML:
     """Each method's mean score in each replicate."""
     figure, ax = plt.subplots(figsize=WIDE)
-    for method, marker in zip(methods, "osD^vP", strict=False):
-        means = levels(method)
-        places = range(1, len(means) + 1)
-        ax.plot(places, means, marker=marker, color=colour(method), label=METHODS[method].label)
-        ax.set_xticks(places)
+    places = range(1, len(replicated.REPLICATES) + 1)
+    for method, marker in zip(methods, MARKERS, strict=False):
+        look: dict = {"marker": marker, "color": colour(method), "label": METHODS[method].label}
+        ax.plot(places, replicated.levels(method), **look)
     ax.set(xlabel="replicate: another split of the topics, and another seed", ylabel="micro-F1 (%)")
+    ax.set_xticks(places)
     figure.legend(loc="outside right upper")
     return show(figure, f"The scores of {', '.join(_names(methods))} in each replicate.")
 
 
 def luck(first: str, second: str) -> HTML:
     """The gap in each replicate, with its interval over episodes, and the interval over the replicates."""
-    gaps = [estimate(each) for each in episode_differences(Comparison(first, second, None))]
-    whole = estimate([gap.mean for gap in gaps])
+    gaps = replicated.luck((first, second)).replace({"replicate": {"all five": "all of them"}})
     figure, ax = plt.subplots(figsize=WIDE)
-    for row, gap in enumerate(gaps):
-        ax.errorbar(gap.mean, row, xerr=gap.ci95, color=GREY, marker="o", linewidth=2)
-    ax.errorbar(whole.mean, len(gaps), xerr=whole.ci95, color=BLUE, marker="D", linewidth=2)
-    ax.axvline(0, color=INK, linewidth=0.8)
-    ax.set_yticks(range(len(gaps) + 1), [*(f"replicate {n + 1}" for n in range(len(gaps))), "all of them"])
-    ax.set(xlabel=f"{' minus '.join(_names([first, second]))}, in points", ylim=(len(gaps) + 0.5, -0.5))
-    listed = ", ".join(gap.signed() for gap in gaps)
-    return show(figure, f"The replicates' gaps are {listed}. Over all of them it is {whole.signed()}.")
+    draw_luck(ax, gaps, **_LARGE)
+    ax.set(xlabel=f"{' minus '.join(_names([first, second]))}, in points")
+    *each, whole = map(str, gaps.gap)
+    return show(figure, f"The replicates' gaps are {', '.join(each)}. Over all of them it is {whole}.")
 
 
 def adaptation(method: str) -> HTML:
     """The mean score of true and of false labels after each inner step, from the study "attention"."""
-    [record] = _records([method], study="attention")
+    found = stories([published(full_spec(method, study="attention"))])
     figure, axes = plt.subplots(1, 2, figsize=WIDE, sharey=True)
-    for ax, role in zip(axes, ("support", "query"), strict=True):
-        stories = [story for story in record.result["stories"] if story["role"] == role]
-        steps = np.hstack([story["scores"] for story in stories])  # [steps + 1, stories × N]
-        true = np.hstack([story["targets"] for story in stories]) == 1
+    for ax, (role, rows) in zip(axes, found.groupby("role", sort=False), strict=True):
+        steps, true = np.hstack(list(rows.scores)), np.hstack(list(rows.targets)) == 1
         ax.plot(steps[:, true].mean(axis=1), color=colour(method), linewidth=2, label="true labels")
         ax.plot(steps[:, ~true].mean(axis=1), "--", color=GREY, linewidth=2, label="other labels")
-        ax.set(title=f"{len(stories)} {role} stories", xlabel="inner step", ylim=(0, 1))
+        ax.set(title=f"{len(rows)} {role} stories", xlabel="inner step", ylim=(0, 1))
     axes[0].set(ylabel="mean score")
     axes[0].legend()
     return show(figure, "The scores of true and other labels start equal, and the inner steps part them.")
@@ -162,10 +133,10 @@ def adaptation(method: str) -> HTML:
 
 def story(method: str, weights: str, words: int = 64) -> HTML:
     """The start of the attention chapter's story, shaded by its "attention" or its "contribution"."""
-    methods = ["maml-tcn-att", "ataml-tcn-att"]
-    reading = pick_story(_records(methods, study="attention"))[methods.index(method)]
-    caption = f"{METHODS[method].label}: {weights}, at the start of a support story on “{reading.label}”."
-    return shade(reading.words[:words], getattr(reading, weights)[-1, :words], caption)
+    records = [published(full_spec(each, study="attention")) for each in ("maml-tcn-att", "ataml-tcn-att")]
+    row = pick_story(records).set_index("method").loc[method]
+    caption = f"{row.model}: {weights}, at the start of a support story on “{row.label}”."
+    return shade(row.words[:words], row[weights][-1, :words], caption)
 
 
 def curves(methods: Sequence[str], n_way: int = 5, k_shot: int = 1) -> HTML:
@@ -173,8 +144,8 @@ def curves(methods: Sequence[str], n_way: int = 5, k_shot: int = 1) -> HTML:
 
 
 def embeddings(methods: Sequence[str]) -> HTML:
-    return plot_embeddings(_records(methods, "reuters-single", "embedding"))
+    return plot_embeddings([published(full_spec(m, "reuters-single", "embedding")) for m in methods])
 
 
 def trials(methods: Sequence[str]) -> HTML:
-    return plot_trials([search for search in SEARCHES if search.method in methods])
+    return plot_trials(trial_means(search for search in SEARCHES if search.method in methods))

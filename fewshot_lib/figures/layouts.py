@@ -1,0 +1,31 @@
+"""How `fewshot compare` and `fewshot benchmark` lay out their tables, to fit a terminal or a page."""
+
+import pandas as pd
+
+from fewshot_lib.figures.tables import Grid, GridCell, written
+from fewshot_lib.studies.answers import METRIC_LABELS
+
+
+def compared_grid(compared: pd.DataFrame) -> Grid:
+    """A row for each metric and method. Each K has its score and its gap side by side."""
+    names = ["method", "track", "metric"] if compared.metric.nunique() > 1 else ["method", "track"]
+    rows, columns = compared.assign(metric=compared.metric.map(METRIC_LABELS)).set_index(names), []
+    for k_shot, own in rows.groupby("k_shot"):
+        columns.append(own.score.map(written).rename(f"{k_shot}-shot"))
+        if compared.method.nunique() > 1:
+            has_gap = own.gap.notna() & (own.index.get_level_values("method") != compared.method[0])
+            columns.append(own.gap.map(written).where(has_gap, ""))
+    return Grid(pd.concat(columns, axis=1).map(GridCell), compared.attrs["title"], compared.attrs["notes"])
+
+
+def board_grid(board: pd.DataFrame, form: str) -> Grid:
+    """LaTeX has all rows at 1 shot, and then all at 5. Markdown has both in one cell, and no deviations."""
+    grid = Grid.of(board)
+    by_shots = {shots: grid.cells.xs(shots, axis=1, level="shots") for shots in board.shots.unique()}
+    if form == "latex":
+        return Grid(pd.concat(by_shots, names=["shots"]).swaplevel(), grid.title, grid.notes)
+    one, five = (cells.map(lambda cell: cell.text) for cells in by_shots.values())
+    seconds = board.groupby("label").task_seconds.first().dropna().map("{:.3f}".format)
+    cells = (one + " / " + five).assign(seconds=seconds).fillna("").map(GridCell)
+    notes = f"{board.attrs['brief']} The seconds are the processor time of one new 1-shot task."
+    return Grid(cells, grid.title, notes)

@@ -1,0 +1,164 @@
+"""The one renderer of tables: a study's answer as HTML, Markdown, CSV or LaTeX.
+
+An answer's first four columns are a cell's row, its group of columns, its column and its value. These are
+shown too, if it has them: `best` in bold, `reference` as a row to read the others against, `record` as a link
+to a run, and `full`, `paper`, `sd` and `met` beside the value.
+"""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from itertools import groupby
+from typing import Any
+from urllib.parse import quote
+
+import pandas as pd
+
+from fewshot_lib.experiments.records import Record, record_name
+from fewshot_lib.experiments.statistics import Estimate
+from fewshot_lib.figures.markup import escape_latex, escape_markdown, markdown_rows
+from fewshot_lib.figures.repeat import commands_as_html, place_for_commands
+from fewshot_lib.user_files.formulas import disarm
+
+
+def written(value: Any) -> str:
+    if pd.isna(value):
+        return "diverged"
+    if isinstance(value, float):
+        return f"{value:.1f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+@dataclass(frozen=True)
+class GridCell:
+    text: str
+    beside: Sequence[str] = ()
+    bold: bool = False
+    record: Record | None = None
+
+    @classmethod
+    def of(cls, value: Any, row: Mapping[str, Any]) -> "GridCell":
+        known = {name: each for name, each in row.items() if pd.isna(each) is not True}
+        beside = [f"{name} {written(known[name])}" for name in ("full", "paper") if name in known]
+        if "sd" in known:
+            beside.append(f"±{written(known['sd'])}")
+        if "met" in known:
+            beside.append("met" if known["met"] else "missed")
+        return cls(written(value), beside, known.get("best", False), known.get("record"))
+
+    def html(self) -> str:
+        mean, _, interval = escape(self.text).partition(" ± ")
+        ours = f"<strong>{mean}</strong>" if self.bold else mean
+        if interval:
+            ours += f"<small>&thinsp;±&thinsp;{interval}</small>"
+        if self.record:  # site/evidence.py makes this a link. Outside the site it has nowhere to lead.
+            ours = f'<a data-record="{escape(record_name(self.record.spec, self.record.key))}">{ours}</a>'
+        beside = "".join(f'<br><small class="beside">{escape(other)}</small>' for other in self.beside)
+        return f"<td>{ours}{beside}</td>"
+
+    def marked_up(self, form: str) -> str:
+        """In "md" or "latex"."""
+        escaped, bold = (escape_markdown, "**{}**") if form == "md" else (escape_latex, r"\textbf{{{}}}")
+        ours, beside = escaped(self.text), ", ".join(self.beside)
+        beside = beside if beside[:1] in ("", "±") else f"({beside})"
+        return f"{bold.format(ours) if self.bold else ours} {escaped(beside)}".strip()
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table as it is laid out. Each of the `cells` is a `GridCell`, and all its words stay text."""
+
+    cells: pd.DataFrame
+    title: str
+    notes: str
+    references: Collection[str] = ()
+
+    @classmethod
+    def of(cls, answer: pd.DataFrame) -> "Grid":
+        """Rows and columns keep the order in which they first come."""
+        row, group, column, value = answer.columns[:4]
+        long = answer.assign(cell=[GridCell.of(each[value], each) for each in answer.to_dict("records")])
+        wide = long.groupby([row, group, column]).cell.first().unstack([group, column])
+        columns = pd.MultiIndex.from_frame(answer[[group, column]].drop_duplicates())
+        wide = wide.reindex(index=answer[row].unique(), columns=columns).fillna(GridCell(""))
+        references = set(answer[row][answer.reference]) if "reference" in answer else ()
+        return cls(wide.rename_axis(None), answer.attrs["title"], answer.attrs["notes"], references)
+
+    def html(self, footer: str) -> str:
+        """`footer` is HTML."""
+        groups = "".join(
+            f'<th scope="colgroup" colspan="{len(list(columns))}">{escape(group)}</th>'
+            for group, columns in groupby(group for group, _ in self.cells.columns)
+        )
+        names = "".join(f'<th scope="col">{escape(name)}</th>' for _, name in self.cells.columns)
+        head, body = f'<tr><td rowspan="2"></td>{groups}</tr><tr>{names}</tr>', ""
+        for label, *cells in self.cells.itertuples(name=None):
+            start = '<tr class="reference">' if label in self.references else "<tr>"
+            body += f'{start}<th scope="row">{escape(label)}</th>{"".join(map(GridCell.html, cells))}</tr>'
+        table = f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
+        return (
+            f'<div class="scores mathjax_ignore"><p class="title">{escape(self.title)}</p>'
+            f'<div class="scroll" tabindex="0">{table}</div>'
+            f'<p class="notes">{escape(self.notes)}</p>{footer}</div>'
+        )
+
+    def text(self, form: str) -> str:
+        """As "md", or as "latex", which needs the packages booktabs and graphicx."""
+        labels = self.cells.index.to_frame().to_numpy().tolist()
+        header = [name or "" for name in self.cells.index.names]
+        header += [name if isinstance(name, str) else ", ".join(name) for name in self.cells.columns]
+        rows = [[*map(GridCell, own), *cells] for own, cells in zip(labels, self.cells.values, strict=True)]
+        head, *body = ([cell.marked_up(form) for cell in row] for row in [[*map(GridCell, header)], *rows])
+        if form == "md":
+            table = markdown_rows(head, body, escaped=True)
+            return f"**{escape_markdown(self.title)}**\n\n{table}\n\n{escape_markdown(self.notes)}\n"
+        top, *lines = (" & ".join(row) + r" \\" for row in (head, *body))
+        caption = escape_latex(f"{self.title}. {self.notes}")
+        start = [r"\begin{table}", rf"\caption{{{caption}}}", r"\resizebox{\linewidth}{!}{%"]
+        start += [rf"\begin{{tabular}}{{l{'r' * len(head[1:])}}}", r"\toprule", top, r"\midrule"]
+        return "\n".join([*start, *lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}", ""])
+
+
+def as_csv(answer: pd.DataFrame) -> str:
+    """A run that diverged has the word in place of its mean. What is not known is left empty."""
+
+    def number(value: Any, part: str, missing: str = "") -> Any:
+        if isinstance(value, Estimate):
+            value = getattr(value, part)
+        elif part == "ci95" or pd.isna(value):
+            return missing
+        return f"{value:z.2f}" if isinstance(value, float) else value
+
+    parts = {"mean": ("score", "mean", "diverged"), "ci95": ("score", "ci95"), "sd": ("sd", "mean")}
+    parts |= {"gap": ("gap", "mean"), "gap_ci95": ("gap", "ci95")}
+    text = answer.assign(corpus=answer.corpus.map(disarm))
+    for name, (column, *how) in parts.items():
+        if column in answer:
+            text[name] = [number(value, *how) for value in answer[column]]
+    return text.reindex(columns=answer.attrs["csv"].split(",")).to_csv(index=False, lineterminator="\n")
+
+
+def as_html(answer: pd.DataFrame) -> str:
+    """With the commands that repeat it. A download's file is in its link, and so needs no server."""
+    caption, footer = answer.attrs, ""
+    if "csv" in caption:
+        name = re.sub(r"\W+", "-", caption["title"].lower())
+        files = ("CSV", "csv", as_csv(answer)), ("LaTeX", "tex", render(answer, "latex"))
+        links = " or ".join(
+            f'<a download="{name}.{ending}" href="data:text/plain;charset=utf-8,{quote(text)}">{kind}</a>'
+            for kind, ending, text in files
+        )
+        footer = f'<p class="downloads">Download as {links}.</p>'
+    if "command" in caption:
+        footer += commands_as_html("table", caption["command"], caption.get("afresh", ""), folded=False)
+    else:
+        footer += place_for_commands("table", caption.get("afresh", ""))
+    return Grid.of(answer).html(footer)
+
+
+def render(answer: pd.DataFrame, form: str, grids: Sequence[Grid] = ()) -> str:
+    """As "md", "csv" or "latex". `grids` lay it out in another way than the usual one."""
+    if form == "csv":
+        return as_csv(answer)
+    return "\n".join(grid.text(form) for grid in grids or [Grid.of(answer)])
