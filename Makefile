@@ -5,8 +5,9 @@ ENVIRONMENT ?= environment.yml
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 PREFIX := $(CURDIR)/.conda
 RUN := PATH="$(PREFIX)/bin:$$PATH" CONDA_PREFIX="$(PREFIX)" PYTHONNOUSERSITE=1
+PYTEST := pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: book serve test test-scripts bench bench-book bench-classifier bench-playground bench-setfit playground-weights records check-site env
+.PHONY: book serve test test-scripts test-versions test-lowest test-newest bench bench-book bench-classifier bench-playground bench-setfit playground-weights records check-site env
 
 book: env
 	$(RUN) fewshot book --profile $(PROFILE) $(if $(filter-out 0,$(FRESH)),--fresh)
@@ -21,12 +22,25 @@ test: env test-scripts
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
-	$(RUN) pytest -n auto --maxprocesses 4 --dist worksteal
+	$(RUN) $(PYTEST)
 
 test-scripts: env
 	$(RUN) biome ci --error-on-warnings --config-path tests/scripts/lint.json book fewshot_lib tests
 	$(RUN) tsc --project tests/scripts
 	$(RUN) node --test $(wildcard tests/scripts/*.test.mjs)
+
+# The tests again, on PyPI's packages at both ends of the ranges in pyproject.toml.
+test-versions: test-lowest test-newest
+test-lowest: VERSION = 3.12
+test-lowest: RESOLUTION = lowest-direct
+test-newest: VERSION = 3.13
+test-newest: RESOLUTION = highest
+test-lowest test-newest: test-%: env
+	rm -rf .venv-$*
+	"$(CONDA)" create --yes --quiet --prefix "$(CURDIR)/.venv-$*" --override-channels --channel conda-forge python=$(VERSION)
+	$(RUN) uv pip install --quiet --python .venv-$*/bin/python --resolution $(RESOLUTION) --editable ".[cluster]" --group test
+	ln -s "$(PREFIX)"/lib/python3.12/site-packages/en_core_web_lg .venv-$*/lib/python$(VERSION)/site-packages/
+	PATH="$(CURDIR)/.venv-$*/bin:$(PREFIX)/bin:$$PATH" NLTK_DATA="$(PREFIX)/lib/nltk_data" PYTHONNOUSERSITE=1 $(PYTEST)
 
 BROWSER_PYTHON = $(RUN) NLTK_DATA="$(PREFIX)/lib/nltk_data" .venv-browser/bin/python
 

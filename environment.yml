@@ -5,17 +5,17 @@ channels:
 dependencies:
   - python=3.12  # repo2docker sees a pin only in this form.
   - pip >=24,<27
-  - hatchling >=1.25,<2
+  - hatchling >=1.27,<2
   - editables >=0.5,<1
   # The library
   - pytorch-cpu >=2.6,<3
-  - numpy >=2,<3
+  - numpy >=2.0.1,<3
   - scipy >=1.13,<2
   - pandas >=2.2,<4
   - scikit-learn >=1.6,<2
   - gensim >=4.4,<5
   - safetensors >=0.4,<1
-  - pydantic >=2.8,<3
+  - pydantic >=2.10,<3
   - pooch >=1.8,<2
   - platformdirs >=4,<5
   - filelock >=3.15,<4
@@ -30,20 +30,23 @@ dependencies:
   - openpyxl >=3.1,<4
   # Text, word vectors and the sentence encoder
   - sentence-transformers >=5,<7
+  - transformers >=4.48,<6
+  - huggingface_hub >=0.34,<2
   - nltk >=3.9,<4
   - nltk_data >=2019.7,<2030
   - spacy >=3.8,<4
+  - srsly >=2.5,<3
   - spacy-model-en_core_web_lg >=3.8,<4
   # The book
   - jupyter-book >=1.0.4,<2
-  - jinja2 >=3.1,<4
-  - jinja2 >=3.1,<4
   - pybtex >=0.24,<1
   - papermill >=2.6,<3
   - ipykernel >=6.29,<8
+  - ipython >=8.18,<10
+  - nbformat >=5.9,<6
+  - pyyaml >=6.0.1,<7
   - matplotlib-base >=3.9,<4
   - seaborn-base >=0.13,<1
-  - mathjax >=3.2,<4
   # The slides
   - jinja2 >=3.1,<4
   - markdown-it-py >=3,<5
@@ -55,6 +58,8 @@ dependencies:
   # Checks
   - pytest >=8,<10
   - pytest-xdist >=3.6,<4
+  - hypothesis >=6.130,<7
+  - uv >=0.9,<1
   - ruff >=0.9,<1
   - mypy >=1.14,<3
   # The site's scripts

@@ -18,7 +18,7 @@ _COLAB_SET_UP = """\
 %pip install --quiet --no-deps git+https://github.com/{repository}
 %pip install --quiet --no-warn-conflicts {requirements}"""
 # No notebook needs these, and they would upgrade IPython and ipykernel under Colab's running kernel.
-_BOOK_BUILDERS = {"ipykernel", "jupyter-book", "nbgrader", "papermill"}
+_BOOK_BUILDERS = {"ipykernel", "ipython", "jupyter-book", "nbgrader", "papermill"}
 
 
 def find_repository(source: Path) -> str | None:
