@@ -1,4 +1,4 @@
-"""The process in which one submission runs. It reads papers from a folder, and leaves answers or an error."""
+"""The process in which a submission does one run. It reads its task from a folder, and answers there."""
 
 import os
 import pickle
@@ -6,26 +6,31 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
 
 from fewshot_lib.data.corpus import Split
-from fewshot_lib.data.episodes import Examples
+from fewshot_lib.data.episodes import Examples, sample_episodes
 from fewshot_lib.errors import UserError
 from fewshot_lib.experiments.guards import GuardedLearner
+from fewshot_lib.experiments.tracks import refusing_memory
 from fewshot_lib.experiments.user_methods import find_row
-from fewshot_lib.methods.protocol import Context
+from fewshot_lib.methods.protocol import Context, Learner
+from fewshot_lib.methods.scoring import blind_order
 
 METHOD_NAME = "method:Submission"
-PAPERS_FILE, ANSWERS_FILE, ERROR_FILE = "papers.pickle", "answers.npz", "error.txt"
+INPUT_FILE, ANSWERS_FILE, ERROR_FILE = "input.pickle", "answers.npz", "error.txt"
+WORK_FOLDER = "work"  # It has the copy of the student's files.
 
 
 @dataclass(frozen=True)
-class Paper:
-    """As in an exam: all that a submission is given for one run. The queries' labels are not in it."""
+class RunInput:
+    """All that a submission is given for one run. The queries' labels are not in it."""
 
     train: Split
     validation: Split
@@ -36,13 +41,54 @@ class Paper:
     tasks: list[tuple[Examples, list[str]]]  # The support set and the query texts of each episode.
 
 
-def _answer(paper: Paper) -> np.ndarray:
+def _answer(given: RunInput, folder: Path) -> np.ndarray:
     """Train, and score every query: [queries, N]."""
-    context = Context(paper.n_way, paper.k_shot, paper.seed, background=lambda: paper.background)
+    context = Context(given.n_way, given.k_shot, given.seed, background=lambda: given.background)
     method = find_row(METHOD_NAME).method
-    learner = GuardedLearner(method.meta_train(paper.train, paper.validation, context), METHOD_NAME)
-    # One task at a time, because one episode's support set may hold another's queries.
-    return np.concatenate([scores for task in paper.tasks for scores in learner.score_tasks([task])])
+    learner = GuardedLearner(method.meta_train(given.train, given.validation, context), METHOD_NAME)
+    _warm_up(learner, given)
+    # A copy forgets all but what it writes to a file, and the check finds that.
+    with refusing_memory(lambda: _score_in_a_copy(learner, given.tasks[0], folder), METHOD_NAME):
+        return np.concatenate([_score_in_a_copy(learner, task, folder) for task in given.tasks])
+
+
+def _warm_up(learner: Learner, given: RunInput) -> None:
+    """Have each text scored once for a task of meta-train, so that all copies inherit what is cached."""
+    texts = list({text for support, queries in given.tasks for text in (*support.texts, *queries)})
+    [episode] = sample_episodes(given.train, given.n_way, given.k_shot, count=1)
+    predictor = learner.adapt(episode.support)
+    for part in batched(blind_order(texts), len(given.tasks[0][1])):
+        predictor.scores([texts[i] for i in part])
+
+
+def _score_in_a_copy(learner: Learner, task: tuple[Examples, list[str]], folder: Path) -> np.ndarray:
+    """Score one episode in a fork of this process, so that no later episode can use its support set."""
+    file = folder / "episode.npy"
+    seconds_left, _ = signal.getitimer(signal.ITIMER_REAL)
+    if (copy := os.fork()) == 0:
+        with _ending_the_process(folder):
+            signal.setitimer(signal.ITIMER_REAL, seconds_left)  # A fork does not inherit the alarm.
+            [scores] = learner.score_tasks([task])
+            np.save(file, scores)
+    status = os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1])
+    if status < 0:  # End as the copy did, so that the ranking can name the cause.
+        signal.raise_signal(-status)
+    if status or not file.exists():
+        os._exit(status)
+    scores = np.load(file)
+    file.unlink()
+    return scores
+
+
+@contextmanager
+def _ending_the_process(folder: Path) -> Iterator[None]:
+    """End after the block, and leave any error in a file. Python would wait for the submission's threads."""
+    try:
+        yield
+    except BaseException as error:
+        (folder / ERROR_FILE).write_text(_describe(error, folder / WORK_FOLDER), "utf-8", "replace")
+    finally:
+        os._exit(0)
 
 
 def _describe(error: BaseException, work: Path) -> str:
@@ -56,22 +102,17 @@ def _describe(error: BaseException, work: Path) -> str:
     return " ".join(message.replace(f"{work}{os.sep}", "").split())
 
 
-def main(desk: Path, time_limit: float) -> None:
-    papers, work = pickle.loads((desk / PAPERS_FILE).read_bytes()), Path.cwd()
-    scores, seconds = [], []
-    try:
-        for paper in papers:
-            # The alarm ends this process even inside compiled code, and even if its parent is gone.
-            signal.setitimer(signal.ITIMER_REAL, time_limit)
-            start = time.perf_counter()
-            scores.append(_answer(paper))
-            seconds.append(time.perf_counter() - start)
+def main(folder: Path, time_limit: float) -> None:
+    given = pickle.loads((folder / INPUT_FILE).read_bytes())
+    (folder / INPUT_FILE).unlink()  # One episode's support set may hold another's queries.
+    with _ending_the_process(folder):
+        # The alarm ends this process even inside compiled code, and even if its parent is gone.
+        signal.setitimer(signal.ITIMER_REAL, time_limit)
+        start = time.perf_counter()
+        scores = _answer(given, folder)
         signal.setitimer(signal.ITIMER_REAL, 0)
-        np.savez(desk / ANSWERS_FILE, scores=np.concatenate(scores), seconds=max(seconds))
-    except BaseException as error:
-        (desk / ERROR_FILE).write_text(_describe(error, work), "utf-8", "replace")
-    os._exit(0)  # Python would wait for any thread that the submission has left running.
+        np.savez(folder / ANSWERS_FILE, scores=scores, seconds=time.perf_counter() - start)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), float(sys.argv[2]))
+    main(Path(sys.argv[1]).resolve(), float(sys.argv[2]))

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from fewshot_lib.course.contestant import Paper
+from fewshot_lib.course.contestant import RunInput
 from fewshot_lib.course.submissions import Failed, run_submission
 from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.errors import UserError
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.experiments.statistics import estimate, paired
-from fewshot_lib.methods.scoring import measure, metric_names
+from fewshot_lib.methods.scoring import blind_order, measure, metric_names
 from fewshot_lib.storage import site_source
 
 STARTER = "(the starter)"
@@ -25,7 +25,7 @@ class Run:
     """One corpus, number of shots and seed."""
 
     corpus: str
-    paper: Paper
+    given: RunInput
     targets: list[np.ndarray]  # [queries, N] for each episode. They stay in this process.
 
 
@@ -40,32 +40,34 @@ class Result:
 def prepare(spec: Spec) -> Run:
     """The episodes that `fewshot run` would draw for a spec."""
     corpus = spec.load_corpus()
-    rng = np.random.default_rng(spec.seed)
     tasks, targets = [], []
     for episode in sample_episodes(corpus.test, spec.n_way, spec.k_shot, spec.episodes, spec.seed):
         # As drawn, a query's place gives its label away. So that order never reaches a submission's process.
-        order = rng.permutation(len(episode.query.texts))
+        order = blind_order(episode.query.texts)
         tasks.append((episode.support, [episode.query.texts[i] for i in order]))
         targets.append(episode.query.targets[order])
     background = corpus.background()
-    paper = Paper(corpus.train, corpus.validation, background, spec.n_way, spec.k_shot, spec.seed, tasks)
-    return Run(spec.corpus, paper, targets)
+    given = RunInput(corpus.train, corpus.validation, background, spec.n_way, spec.k_shot, spec.seed, tasks)
+    return Run(spec.corpus, given, targets)
 
 
 def score(student: str, path: Path, runs: Sequence[Run], time_limit: float) -> Result:
     """A submission's accuracy in each episode, or its micro-F1 where a text has several labels."""
     try:
-        answers = run_submission(path, [run.paper for run in runs], time_limit)
+        answers = [run_submission(path, run.given, time_limit) for run in runs]
     except Failed as failure:
         return Result(student, None, note=str(failure)[:_NOTE_LENGTH])
-    scores, start = np.zeros((len(runs), len(runs[0].targets))), 0
-    for number, run in enumerate(runs):
-        multi_label = run.paper.train.multi_label
-        for episode, targets in enumerate(run.targets):
-            metrics = measure(answers.scores[start : start + len(targets)], targets, multi_label)
-            scores[number, episode] = metrics[metric_names(multi_label)[0]]
-            start += len(targets)
-    return Result(student, scores, answers.seconds)
+    scores = [_measure(run, own.scores) for run, own in zip(runs, answers, strict=True)]
+    return Result(student, np.array(scores), max(own.seconds for own in answers))
+
+
+def _measure(run: Run, scores: np.ndarray) -> list[float]:
+    multi_label = run.given.train.multi_label
+    by_episode = np.split(scores, np.cumsum([len(targets) for targets in run.targets[:-1]]))
+    return [
+        measure(own, targets, multi_label)[metric_names(multi_label)[0]]
+        for own, targets in zip(by_episode, run.targets, strict=True)
+    ]
 
 
 def rank(

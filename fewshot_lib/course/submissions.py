@@ -11,20 +11,32 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from fewshot_lib.course import contestant
-from fewshot_lib.course.contestant import ANSWERS_FILE, ERROR_FILE, PAPERS_FILE, Paper
+from fewshot_lib.course.contestant import ANSWERS_FILE, ERROR_FILE, INPUT_FILE, WORK_FOLDER, RunInput
 from fewshot_lib.errors import UserError
 
 METHOD_FILE = "method.py"
 _START_UP_SECONDS = 60
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+# What it takes to find Python's packages, the word vectors and the encoder. Any other may be a secret.
+_INHERITED_VARIABLES = """
+    PATH HOME LANG LC_ALL LC_CTYPE LD_LIBRARY_PATH PYTHONPATH PYTHONNOUSERSITE XDG_CACHE_HOME FEWSHOT_CACHE
+    FEWSHOT_BFLOAT16 NLTK_DATA HF_HOME HF_HUB_CACHE SENTENCE_TRANSFORMERS_HOME
+""".split()
+_ONE_CPU_THREAD = {
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "CUDA_VISIBLE_DEVICES": "",
+}
 
 
 class Failed(Exception):
@@ -33,8 +45,8 @@ class Failed(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    scores: np.ndarray  # [queries, N], for every query of every paper in turn
-    seconds: float  # Of the slowest paper.
+    scores: np.ndarray  # [queries, N], for each episode in turn
+    seconds: float
 
 
 def find_submissions(folder: Path, note: Callable[[str], None]) -> dict[str, Path]:
@@ -65,31 +77,53 @@ def _is_litter(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "__pycache__")
 
 
-def run_submission(path: Path, papers: Sequence[Paper], time_limit: float) -> Answers:
-    """A submission's scores for the queries of some papers, with `time_limit` seconds for each paper."""
-    with tempfile.TemporaryDirectory(prefix="fewshot-rank-", ignore_cleanup_errors=True) as name:
-        desk = Path(name)
+def run_submission(path: Path, given: RunInput, time_limit: float) -> Answers:
+    """A submission's scores for one run. Each has a new process, since one's meta-train is another's test."""
+    with (
+        _exiting_on_signals(),
+        tempfile.TemporaryDirectory(prefix="fewshot-rank-", ignore_cleanup_errors=True) as name,
+    ):
+        folder = Path(name)
         try:
-            _copy(path, desk / "work")
+            _copy(path, folder / WORK_FOLDER)
         except OSError as error:
             raise Failed(f"cannot be read: {error}") from None
-        (desk / PAPERS_FILE).write_bytes(pickle.dumps(list(papers)))
-        status = _run_process(desk, time_limit, len(papers) * time_limit + _START_UP_SECONDS)
+        (folder / INPUT_FILE).write_bytes(pickle.dumps(given))
+        status = _run_process(folder, time_limit)
 
         too_slow = Failed(f"went over the time limit of {time_limit:g} s")
         if status in (None, -signal.SIGALRM):
             raise too_slow
-        if (desk / ERROR_FILE).exists():
-            raise Failed((desk / ERROR_FILE).read_text("utf-8"))
+        if (folder / ERROR_FILE).exists():
+            raise Failed((folder / ERROR_FILE).read_text("utf-8"))
         if status and status < 0:
             raise Failed(f"was stopped by the system: {signal.strsignal(-status)}")
-        if status or not (desk / ANSWERS_FILE).exists():
+        if status or not (folder / ANSWERS_FILE).exists():
             raise Failed(f"ended before it had answered, with exit status {status}")
-        with np.load(desk / ANSWERS_FILE) as file:
+        with np.load(folder / ANSWERS_FILE) as file:
             answers = Answers(file["scores"], float(file["seconds"]))
         if answers.seconds > time_limit:  # It had turned the alarm off.
             raise too_slow
         return answers
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """By default a kill, or a closed terminal, would end Python with no cleaning up."""
+
+    def exit_once(number: int, frame: object) -> None:
+        for each in before:
+            signal.signal(each, signal.SIG_IGN)
+        sys.exit(128 + number)
+
+    # Under `nohup` a closed terminal is ignored, and stays so.
+    fatal = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) != signal.SIG_IGN]
+    before = {each: signal.signal(each, exit_once) for each in fatal}
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
 
 
 def _copy(path: Path, work: Path) -> None:
@@ -109,23 +143,33 @@ def _copy(path: Path, work: Path) -> None:
     shutil.copytree(nearest[0].parent, work, symlinks=True, ignore=shutil.ignore_patterns(".*"))
 
 
-def _run_process(desk: Path, time_limit: float, patience: float) -> int | None:
-    """The exit status of the contestant's process, or None if it had not ended after `patience` seconds."""
+def _run_process(folder: Path, time_limit: float) -> int | None:
+    """The exit status of the contestant's process, or None if it had to be ended."""
+    inherited = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
     process = subprocess.Popen(
         # With -P, a student's `random.py` hides no module of Python's.
-        [sys.executable, "-P", "-m", contestant.__name__, str(desk), str(time_limit)],
-        cwd=desk / "work",
-        env=os.environ | _ONE_THREAD,
+        [sys.executable, "-P", "-m", contestant.__name__, str(folder), str(time_limit)],
+        cwd=folder / WORK_FOLDER,
+        env=inherited | _ONE_CPU_THREAD | {"TMPDIR": str(folder)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,  # A loop that prints for ever must not fill the disk.
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
     try:
-        return process.wait(patience)
+        return process.wait(time_limit + _START_UP_SECONDS)
     except subprocess.TimeoutExpired:
         return None
     finally:
-        with suppress(ProcessLookupError, PermissionError):  # Nothing is left of it.
-            os.killpg(process.pid, signal.SIGKILL)  # With the processes that it started.
-        process.wait()
+        _kill_with_descendants(process)
+
+
+def _kill_with_descendants(process: subprocess.Popen) -> None:
+    """Its group holds the orphans, and its tree holds those that left the group."""
+    descendants = psutil.Process(process.pid).children(recursive=True) if process.returncode is None else []
+    with suppress(ProcessLookupError, PermissionError):  # Nothing is left of it.
+        os.killpg(process.pid, signal.SIGKILL)
+    for descendant in descendants:
+        with suppress(psutil.Error):
+            descendant.kill()
+    process.wait()

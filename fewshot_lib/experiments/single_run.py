@@ -3,18 +3,21 @@
 import platform
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import metadata
+from typing import Any
 
-from fewshot_lib.data.episodes import sample_episodes
+from fewshot_lib.data.corpus import Corpus
+from fewshot_lib.data.episodes import Episode, sample_episodes
 from fewshot_lib.errors import Diverged
 from fewshot_lib.experiments.checkpoints import context_of, train_once
 from fewshot_lib.experiments.guards import GuardedLearner, running_users_code
 from fewshot_lib.experiments.records import Record, write_record
 from fewshot_lib.experiments.spec import PROTOCOL, Spec
 from fewshot_lib.experiments.studies import STUDIES
-from fewshot_lib.experiments.tracks import check_track
+from fewshot_lib.experiments.tracks import holding_to_track
 from fewshot_lib.hardware import choose_device, one_thread, processor
+from fewshot_lib.methods.protocol import Learner
 from fewshot_lib.methods.scoring import ShuffledQueries
 
 _PACKAGES = ("fewshot-book", "torch", "numpy", "scikit-learn", "gensim")
@@ -36,13 +39,7 @@ def run(
         if not diverged:
             try:
                 with running_users_code(spec):
-                    learner = method.load(training.checkpoint, context)
-                    if spec.source:
-                        learner = GuardedLearner(learner, spec.method)
-                        check_track(learner, method.track, spec.method, episodes[0])
-                    if spec.source or method.track == "joint":
-                        learner = ShuffledQueries(learner, spec.seed)
-                    result = STUDIES[spec.study](learner, episodes, corpus)
+                    result = _test(spec, method.load(training.checkpoint, context), episodes, corpus)
             except Diverged as error:
                 diverged = str(error)
         test_seconds = time.perf_counter() - start
@@ -64,3 +61,12 @@ def run(
     )
     write_record(record)
     return record
+
+
+def _test(spec: Spec, learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> dict[str, Any]:
+    study = STUDIES[spec.study]
+    if not spec.source:  # Of ours, only those that see the queries together could use their order.
+        return study(ShuffledQueries(learner) if spec.track == "joint" else learner, episodes, corpus)
+    guarded = GuardedLearner(learner, spec.method)
+    with holding_to_track(guarded, spec.track, spec.method, episodes[0]):
+        return study(ShuffledQueries(guarded), episodes, corpus)

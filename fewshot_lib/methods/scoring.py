@@ -9,6 +9,7 @@ import numpy as np
 from fewshot_lib.data.episodes import Episode, Examples
 from fewshot_lib.errors import Diverged, UserError
 from fewshot_lib.methods.protocol import Learner, Predictor
+from fewshot_lib.storage import digest
 
 THRESHOLD = 0.5
 
@@ -45,11 +46,18 @@ def measure(scores: np.ndarray, targets: np.ndarray, multi_label: bool) -> dict[
     hits = (predicted & true).sum(axis=0)  # [N], each label's true positives.
     if not multi_label:
         return {"accuracy": float(100 * hits.sum() / len(true))}
-    # F1 = 2 × hits / (predicted + true). Micro-F1 pools the labels' counts, and macro-F1 averages their F1s.
-    predicted_and_true = predicted.sum(axis=0) + true.sum(axis=0)
-    micro_f1 = 100 * 2 * hits.sum() / np.maximum(predicted_and_true.sum(), 1)
-    label_f1 = 100 * 2 * hits / np.maximum(predicted_and_true, 1)
-    return {"micro_f1": float(micro_f1), "macro_f1": float(label_f1.mean())}
+    label_f1 = 100 * 2 * hits / np.maximum(predicted.sum(axis=0) + true.sum(axis=0), 1)
+    return {"micro_f1": micro_f1(predicted, true), "macro_f1": float(label_f1.mean())}
+
+
+def micro_f1(predicted: np.ndarray, true: np.ndarray, weights: Any = 1) -> float:
+    """F1 = 2 × hits / (predicted + true), with all labels' counts pooled. The arrays are [texts, N] booleans.
+
+    With one label a text it is the accuracy. A text counts `weights` [texts] times.
+    """
+    hits = (weights * (predicted & true).sum(axis=1)).sum()
+    total = (weights * (predicted.sum(axis=1) + true.sum(axis=1))).sum()
+    return float(100 * 2 * hits / total) if total else 100.0
 
 
 def evaluate(learner: Learner, episodes: Sequence[Episode]) -> Iterator[dict[str, float]]:
@@ -59,23 +67,26 @@ def evaluate(learner: Learner, episodes: Sequence[Episode]) -> Iterator[dict[str
         yield measure(as_array(scores), episode.query.targets, episode.query.multi_label)
 
 
+def blind_order(texts: Sequence[str]) -> np.ndarray:
+    """The positions of some texts, shuffled by their hashes.
+
+    An episode lists its queries label by label, and a method can undo a shuffle whose seed it can guess.
+    This order depends on the texts alone, so it tells nothing that they do not.
+    """
+    return np.argsort([digest(text) for text in texts], kind="stable")
+
+
 @dataclass(frozen=True)
 class ShuffledQueries(Learner):
-    """A learner that meets each task's queries in a random order. Its scores come back in the given one.
-
-    An episode lists its queries label by label, so a method that sees them together could score from their
-    places. Ours outside `joint` cannot, and are left unshuffled: another order would change their rounding.
-    """
+    """A learner that meets each task's queries in `blind_order`. Its scores come back in the given one."""
 
     learner: Learner
-    seed: int
 
     def adapt(self, support: Examples) -> Predictor:
         return self.learner.adapt(support)
 
     def score_tasks(self, tasks: Sequence[tuple[Examples, Sequence[str]]]) -> Iterator[np.ndarray]:
-        rng = np.random.default_rng(self.seed)
-        orders = [rng.permutation(len(texts)) for _, texts in tasks]
+        orders = [blind_order(texts) for _, texts in tasks]
         shuffled = [
             (support, tuple(texts[i] for i in order))
             for (support, texts), order in zip(tasks, orders, strict=True)
