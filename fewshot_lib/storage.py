@@ -55,12 +55,23 @@ def file_digest(path: Path) -> str:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a draft to write. It becomes `path` in one step, so no reader sees half a file."""
+    """Yield a draft to write. It becomes `path` in one step, so no reader sees half a file.
+
+    A file that is replaced keeps its permissions, and a link stays a link.
+    """
+    path = path.resolve()
     clear_drafts(path.parent)
     draft = path.with_name(f"{draft_prefix()}{uuid.uuid4().hex}{path.suffix}")
     try:
         with _reporting_full_disk(path.parent):
+            if path.exists():
+                draft.touch(mode=0o600)  # The old file may be private, so its draft is too.
             yield draft
+            if path.exists():
+                with suppress(PermissionError):  # Only root may give a file away, or to another's group.
+                    os.chown(draft, -1, path.stat().st_gid)
+                    os.chown(draft, path.stat().st_uid, -1)
+                shutil.copymode(path, draft)
             draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -111,6 +122,6 @@ def _reporting_full_disk(folder: Path) -> Iterator[None]:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT) and "requested and" not in str(error):
             raise
         advice = "free some space, and try again"
-        if folder.is_relative_to(cache_root()):
+        if folder.resolve().is_relative_to(cache_root().resolve()):
             advice = "finished runs are kept, so free some space or move FEWSHOT_CACHE, and run it again"
         raise UserError(f"there is no space left for {folder}; {advice}") from error

@@ -50,6 +50,7 @@ def test_an_array_that_finds_no_room_leaves_the_old_file(tmp_path):
     path = tmp_path / "table.npy"
     path.write_text("old")
     with pytest.raises(UserError, match=f"no space left for {tmp_path}; free some"), atomic(path) as draft:
+        draft.unlink()
         draft.symlink_to("/dev/full")
         np.save(draft, np.ones(10**5))
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

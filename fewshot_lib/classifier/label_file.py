@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Job:
+class TableArguments:
     """What both commands are told. With no `out`, the table goes to standard output."""
 
     path: Path
@@ -37,34 +37,45 @@ class Job:
     encoder: str | None = None
     device: str = "auto"
     note: Note = ignore
+    force: bool = False  # Whether `out` may replace a file.
+
+    def check_out(self) -> None:
+        """An existing file may hold labels that a person has typed."""
+        check_destination(self.out, [self.path])
+        if self.out and self.out.exists() and not self.force:
+            raise UserError(f"{self.out} already exists; choose another --out, or add --force to replace it")
 
 
-def predict_file(folder: Path, job: Job, keep_columns: bool = False, precision: float | None = None) -> None:
+def predict_file(
+    folder: Path, arguments: TableArguments, keep_columns: bool = False, precision: float | None = None
+) -> None:
     """Write a row for each row of the table. A first pass refuses a bad file before any is written."""
     _check_classifier(folder)
     if precision is not None:
         check_precision(precision)
-    check_destination(job.out, [job.path])
-    table = read_table(job.path, job.text_column, job.note, keep_blank_rows=keep_columns)
-    check_fits((_kept(cells, table, keep_columns) for cells in table.rows()), job.out)
+    arguments.check_out()
+    table = read_table(arguments.path, arguments.text_column, arguments.note, keep_blank_rows=keep_columns)
+    check_fits((_kept(cells, table, keep_columns) for cells in table.rows()), arguments.out)
 
     from fewshot_lib.classifier.answering import Answerer
     from fewshot_lib.classifier.estimator import FewShotClassifier
 
-    classifier = FewShotClassifier.load(folder, choose_device(job.device), job.encoder)
+    classifier = FewShotClassifier.load(folder, choose_device(arguments.device), arguments.encoder)
     answerer = Answerer(classifier._fitted(), precision)
     if answerer.doubt:
-        job.note(answerer.doubt)
+        arguments.note(answerer.doubt)
 
     header = table.header if keep_columns else ["text"]
-    added = _new_columns(header, job.note)
+    added = _new_columns(header, arguments.note)
     rows = _answered_rows(table, keep_columns, answerer, classifier.classes_)
-    among_rows = job.out is None and sys.stdout.isatty()  # Else a bar shows, if there is a terminal for it.
+    among_rows = arguments.out is None and sys.stdout.isatty()  # Else a terminal shows a bar.
     write_table(
-        [*header, *added], tqdm(rows, total=table.count, unit=" rows", disable=among_rows or None), job.out
+        [*header, *added],
+        tqdm(rows, total=table.count, unit=" rows", disable=among_rows or None),
+        arguments.out,
     )
     for message in [*answerer.warnings(), *_tally(answerer, table.count)]:
-        job.note(message)
+        arguments.note(message)
 
 
 def _check_classifier(folder: Path) -> None:
@@ -119,30 +130,30 @@ def _tally(answerer: "Answerer", rows: int) -> Iterator[str]:
             )
 
 
-def suggest_file(job: Job, count: int, folder: Path | None = None) -> None:
+def suggest_file(arguments: TableArguments, count: int, folder: Path | None = None) -> None:
     """Write the rows most worth labelling, best first, with all their columns."""
     check_count(count)
     if folder:
         _check_classifier(folder)
-    check_destination(job.out, [job.path])
-    table = read_table(job.path, job.text_column, job.note)
-    check_fits(table.rows(), job.out)
+    arguments.check_out()
+    table = read_table(arguments.path, arguments.text_column, arguments.note)
+    check_fits(table.rows(), arguments.out)
     texts = [cells[table.text_position] for cells in table.rows()]
     if not any(texts):
-        raise UserError(f"no row of {job.path} has a text, so there is none to suggest")
+        raise UserError(f"no row of {arguments.path} has a text, so there is none to suggest")
 
     from fewshot_lib.classifier.choosing import suggest
     from fewshot_lib.classifier.estimator import FewShotClassifier
 
-    device = choose_device(job.device)
-    model = FewShotClassifier.load(folder, device, job.encoder) if folder else None
+    device = choose_device(arguments.device)
+    model = FewShotClassifier.load(folder, device, arguments.encoder) if folder else None
     chosen = suggest(
-        texts, count, model, encoder=job.encoder or DEFAULT_ENCODER, device=device, progress=True
+        texts, count, model, encoder=arguments.encoder or DEFAULT_ENCODER, device=device, progress=True
     )
     wanted = set(chosen)
     rows = {position: cells for position, cells in enumerate(table.rows()) if position in wanted}
-    write_table(table.header, (rows[position] for position in chosen), job.out)
+    write_table(table.header, (rows[position] for position in chosen), arguments.out)
     if len(chosen) < count:
-        job.note(
-            f"{job.path} has only {len(chosen):,} distinct texts left to label, so all of them are given"
+        arguments.note(
+            f"{arguments.path} has only {len(chosen):,} distinct texts left to label, so all are given"
         )

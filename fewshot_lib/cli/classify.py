@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 from fewshot_lib.cli.arguments import DEVICE, TABLE_FILE, Commands, add_columns, add_command, note
 
 if TYPE_CHECKING:
-    from fewshot_lib.classifier.label_file import Job
+    from fewshot_lib.classifier.label_file import TableArguments
 
 _SETTINGS = ("encoder", "label_names", "fine_tune")  # The estimator's. Left out, they keep its defaults.
-_OUT: dict = {"type": Path, "metavar": "FILE", "help": "write this .csv or .xlsx file (default: print CSV)"}
 
 
 def _fit(arguments: argparse.Namespace) -> None:
@@ -23,24 +22,30 @@ def _fit(arguments: argparse.Namespace) -> None:
     print(fit_file(sources, arguments.out, arguments.report, arguments.device, note, **settings))
 
 
-def _job(arguments: argparse.Namespace) -> "Job":
-    from fewshot_lib.classifier.label_file import Job
+def _table_arguments(arguments: argparse.Namespace) -> "TableArguments":
+    from fewshot_lib.classifier.label_file import TableArguments
 
-    return Job(
-        arguments.file, arguments.out, arguments.text_column, arguments.encoder, arguments.device, note
+    return TableArguments(
+        arguments.file,
+        arguments.out,
+        arguments.text_column,
+        arguments.encoder,
+        arguments.device,
+        note,
+        arguments.force,
     )
 
 
 def _predict(arguments: argparse.Namespace) -> None:
     from fewshot_lib.classifier.label_file import predict_file
 
-    predict_file(arguments.folder, _job(arguments), arguments.keep_columns, arguments.precision)
+    predict_file(arguments.folder, _table_arguments(arguments), arguments.keep_columns, arguments.precision)
 
 
 def _suggest(arguments: argparse.Namespace) -> None:
     from fewshot_lib.classifier.label_file import suggest_file
 
-    suggest_file(_job(arguments), arguments.count, arguments.model)
+    suggest_file(_table_arguments(arguments), arguments.count, arguments.model)
 
 
 def add_commands(commands: Commands) -> None:
@@ -49,12 +54,19 @@ def add_commands(commands: Commands) -> None:
     _add_predict(commands)
 
 
+def _add_out(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--out", type=Path, metavar="FILE", help="write this .csv or .xlsx file (default: print CSV)"
+    )
+    command.add_argument("--force", action="store_true", help="replace --out if it exists")
+
+
 def _add_suggest(commands: Commands) -> None:
     suggest = add_command(commands, "suggest", _suggest, "choose the rows of a table most worth labelling")
     suggest.add_argument("file", **TABLE_FILE)
     suggest.add_argument("--count", type=int, required=True, metavar="N", help="how many rows")
     suggest.add_argument("--model", type=Path, metavar="DIR", help="prefer rows that this classifier doubts")
-    suggest.add_argument("--out", **_OUT)
+    _add_out(suggest)
     add_columns(suggest, "text")
     suggest.add_argument(
         "--encoder",
@@ -111,7 +123,7 @@ def _add_predict(commands: Commands) -> None:
         metavar="P",
         help="label only the rows that can be labelled this well, such as 0.95, and leave the others empty",
     )
-    predict.add_argument("--out", **_OUT)
+    _add_out(predict)
     add_columns(predict, "text")
     predict.add_argument(
         "--encoder", metavar="NAME_OR_FOLDER", help="where its encoder is, if that has moved"
