@@ -25,6 +25,7 @@ sphinx:
     autodoc_typehints: none
     default_role: code
     html_static_path: [book/_static]
+    mathjax_path: mathjax.js  # The build fetches it.
     html_css_files: [book.css]
     html_js_files: [explorer.js, narrow.js]
     html_theme_options:

@@ -1,5 +1,6 @@
 """Building the book: do every run, execute the notebooks with papermill, then call jupyter-book."""
 
+import logging
 import os
 import shutil
 import subprocess
@@ -14,7 +15,8 @@ import yaml
 from tqdm import tqdm
 
 from fewshot_lib.course.labs import write_student_notebooks
-from fewshot_lib.course.slides.build import build_slides
+from fewshot_lib.course.slides.build import MATHJAX, build_slides
+from fewshot_lib.data.npm import unpack
 from fewshot_lib.errors import BuildFailed, UserError, check_choice
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.prefetch import prefetch_book
@@ -27,7 +29,7 @@ from fewshot_lib.site.stopwatch import Stopwatch
 from fewshot_lib.storage import clear_drafts, draft_prefix, making, site_source
 from fewshot_lib.studies.needs import BUILD_START, NEEDS
 
-_MATHJAX = Path(sys.base_prefix, "lib", "mathjax", "es5", "tex-svg-full.js")  # conda-forge's
+log = logging.getLogger(__name__)
 
 
 def build_book(options: Options, out: Path, only: str | None = None, watch: Stopwatch | None = None) -> Path:
@@ -85,12 +87,17 @@ def _copy_source(draft: Path) -> None:
     source = site_source()
     shutil.copytree(source / "book", draft / "book", ignore=shutil.ignore_patterns("results", "labs", ".*"))
     write_student_notebooks(source / "book" / "labs", draft / "book" / "labs")  # Never the solutions.
-    shutil.copyfile(source / "_toc.yml", draft / "_toc.yml")
-    config = yaml.safe_load((source / "_config.yml").read_bytes())
-    if _MATHJAX.exists():  # Else the pages load MathJax from the web, as Sphinx does by default.
-        shutil.copyfile(_MATHJAX, draft / "book" / "_static" / "mathjax.js")
-        config["sphinx"]["config"]["mathjax_path"] = "mathjax.js"
-    (draft / "_config.yml").write_text(yaml.safe_dump(config), "utf-8")
+    for name in "_toc.yml", "_config.yml":
+        shutil.copyfile(source / name, draft / name)
+    _add_mathjax(draft / "book" / "_static")
+
+
+def _add_mathjax(folder: Path) -> None:
+    """The site's own copy. Without one a page shows its formulas as TeX, and still asks no other host."""
+    try:
+        unpack(MATHJAX, {"es5/tex-svg-full.js": folder / "mathjax.js", "LICENSE": folder / "mathjax-LICENSE"})
+    except UserError as error:
+        log.warning("The formulas will stay as TeX: %s. Build the book again to retry.", error)
 
 
 def _call(module: str, arguments: list[str], **variables: str) -> subprocess.CompletedProcess[str]:
