@@ -14,7 +14,7 @@ from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import find_record
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.experiments.user_methods import find_row
-from fewshot_lib.methods.settings.baselines import UlmfitSettings
+from fewshot_lib.methods.baselines.ulmfit import Ulmfit
 from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
 
 type Missing = dict[str, Callable[[], object]]  # Each thing's name, and the call that downloads it.
@@ -45,7 +45,7 @@ def _missing_for(specs: Sequence[Spec]) -> Missing:
         files += corpus_downloads(corpus)
     for vectors in values_of("vectors"):
         files += vectors_downloads(vectors)
-    if any(isinstance(find_row(spec.method, spec.source).settings, UlmfitSettings) for spec in specs):
+    if any(isinstance(find_row(spec.method, spec.source).method, Ulmfit) for spec in specs):
         files += BROWN.downloads()
     return _missing_files(files) | _missing_encoders(values_of("sentence_encoder"))
 

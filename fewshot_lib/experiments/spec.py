@@ -17,8 +17,7 @@ from fewshot_lib.experiments.options import Options, checked
 from fewshot_lib.experiments.profiles import PROFILES
 from fewshot_lib.experiments.registry import Row
 from fewshot_lib.experiments.user_methods import find_row, is_users, load_user_method
-from fewshot_lib.methods.protocol import Method
-from fewshot_lib.methods.settings.base import Track
+from fewshot_lib.methods.protocol import Method, Track
 from fewshot_lib.models.encoder_names import encoder_fingerprint
 from fewshot_lib.storage import digest
 from fewshot_lib.user_files.corpus import TableCorpus, draw_table_corpus, load_table_corpus
@@ -63,14 +62,14 @@ class Spec(BaseModel, frozen=True):
     @property
     def track(self) -> Track:
         """What the method may see, with this run's settings."""
-        return type(self.row.settings).from_stored(self.settings).track
+        return self.build().track
 
     def with_present_code(self) -> "Spec":
         """This run, with a user's method as it is now. In a notebook it may have been edited since."""
         if self.source is None:
             return self
         present = self.model_copy(update={"source": load_user_method(self.method)})
-        if present.row.settings.model_dump() != self.row.settings.model_dump():
+        if present.row.method.model_dump() != self.row.method.model_dump():
             raise UserError(f"the settings of {self.method} have changed; call make_spec again")
         return present
 
@@ -94,18 +93,18 @@ class Spec(BaseModel, frozen=True):
     def training_key(self) -> str:
         """Runs with one training key share a checkpoint."""
         row = self.row
-        traits = row.settings.traits
+        traits = row.method.traits
         inputs = self.settings | self.fingerprints()
         inputs |= {"n_way": self.train_n_way, "k_shot": self.train_k_shot}
         ignored = {"corpus", "n_way", "k_shot", *traits.test_settings} - set(traits.trains_on)
         used = {name: value for name, value in inputs.items() if name not in ignored}
         trainer = self.source or traits.trained_as or row.class_name
-        return digest([PROTOCOL, trainer, row.settings.revision, self.seed, used])
+        return digest([PROTOCOL, trainer, row.method.revision, self.seed, used])
 
     def key(self) -> str:
         """The name of the run's record: a hash of all that its result depends on, and nothing else."""
         run = self.model_dump(exclude={"settings", "corpus", "rcv1", "table", "profile"})
-        return digest([PROTOCOL, self.row.settings.revision, run, self.settings | self.fingerprints()])
+        return digest([PROTOCOL, self.row.method.revision, run, self.settings | self.fingerprints()])
 
 
 def make_spec(
@@ -140,7 +139,7 @@ def make_spec(
     else:
         _check_size(corpus, rcv1, n_way, k_shot)
 
-    traits = row.settings.traits
+    traits = row.method.traits
     train_n_way, train_k_shot = n_way, k_shot
     if not profile.published:  # The small profiles train once, at 5-way 1-shot, for all settings.
         train_k_shot = 1
@@ -175,12 +174,12 @@ def _is_file(corpus: str) -> bool:
 
 def _settings(row: Row, options: Options, changes: Mapping[str, Any]) -> dict[str, Any]:
     """The row's own settings, under the profile's budget, then the parameters, then the `changes`."""
-    values = row.settings.model_dump()
-    values.update(row.settings.traits.budgets.get(options.profile, {}))
+    values = row.method.model_dump()
+    values.update(row.method.traits.budgets.get(options.profile, {}))
     for name in SHARED_SETTINGS:
         if name in values and getattr(options, name) is not None:
             values[name] = getattr(options, name)
-    kind = type(row.settings)
+    kind = type(row.method)
     settings = checked(kind, values | dict(changes), "setting")
     for name in changes:
         if name in settings.unread_settings() and getattr(settings, name) != values[name]:

@@ -7,8 +7,7 @@ import numpy as np
 
 from fewshot_lib.data.episodes import Episode, Examples
 from fewshot_lib.errors import UserError
-from fewshot_lib.methods.protocol import Learner
-from fewshot_lib.methods.settings.base import Track
+from fewshot_lib.methods.protocol import Learner, Track
 
 _TOLERANCE = 0.01  # As a share of the scores' range. Rounding, even in 16 bits, stays below it.
 

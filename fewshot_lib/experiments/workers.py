@@ -34,7 +34,7 @@ class Job:
 
     @property
     def expected_seconds(self) -> float:
-        return self.specs[0].row.settings.traits.quick_seconds
+        return self.specs[0].row.method.traits.quick_seconds
 
     def __call__(self, progress: Callable[[float], None] = lambda _: None) -> list[Record]:
         from fewshot_lib.experiments.single_run import run  # It imports torch, which planning does not need.

@@ -11,9 +11,8 @@ from scipy.special import expit, softmax
 
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.errors import UserError
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Track
 from fewshot_lib.methods.scoring import as_array
-from fewshot_lib.methods.settings.base import Track
 
 type ScoreFunction = Callable[[Examples, Sequence[str]], Any]
 

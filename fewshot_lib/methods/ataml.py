@@ -17,8 +17,8 @@ from fewshot_lib.data.episodes import Examples
 from fewshot_lib.methods.fast.ataml import BatchedAtamlLearner
 from fewshot_lib.methods.maml import MamlLearner
 from fewshot_lib.methods.meta import MetaLearner, MetaMethod
-from fewshot_lib.methods.protocol import Context
-from fewshot_lib.methods.settings.papers import AtamlSettings
+from fewshot_lib.methods.network import SMOKE_NETWORK
+from fewshot_lib.methods.protocol import Context, Traits
 from fewshot_lib.methods.training import MAX_GRADIENT_NORM
 from fewshot_lib.models.attentive import AttentiveNetwork, Weights, task_specific
 
@@ -57,8 +57,18 @@ class AtamlLearner(MamlLearner):
         return self.inner_loop(theta_t, support_loss=lambda weights: self.loss(weights, support))
 
 
-class Ataml(AtamlSettings, MetaMethod):
+class Ataml(MetaMethod):
     """ATAML, or with `attentive=False` TAML."""
+
+    meta_learn_attention: bool = True  # Section 4.5.3 turns this off.
+
+    traits = Traits(
+        quick_seconds=60,
+        budgets={
+            "quick": {"steps": 320},
+            "smoke": SMOKE_NETWORK | {"steps": 10, "check_every": 5, "tasks": 4, "validation_episodes": 5},
+        },
+    )
 
     def learner(self, network: AttentiveNetwork) -> MetaLearner:
         return BatchedAtamlLearner(self, network)

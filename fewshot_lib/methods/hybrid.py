@@ -5,11 +5,13 @@ turns them into probabilities. As printed it learns poorly, so by default the di
 the classifier learns faster than the embedding, and the plain prototypical loss is added.
 """
 
+from dataclasses import replace
+
 from torch import Tensor
 
 from fewshot_lib.data.vectors import WordVectors
 from fewshot_lib.methods.protonet import ProtoNet, PrototypeLearner, class_loss
-from fewshot_lib.methods.settings.papers import HybridProtoNetSettings
+from fewshot_lib.methods.ranges import DropoutRate, NonNegative, Positive, Width
 from fewshot_lib.models.prototypical import NonLinearClassifier
 
 
@@ -36,8 +38,17 @@ class HybridLearner(PrototypeLearner):
         return [*super().parameter_groups(), head]
 
 
-class HybridProtoNet(HybridProtoNetSettings, ProtoNet):
+class HybridProtoNet(ProtoNet):
     """Trained as the plain network is. Its classifier has N outputs, and so serves one N only."""
+
+    lstm_size: Width = 64
+    dropout: DropoutRate = 0.2
+    # Our three additions to the paper.
+    standardise: bool = True  # Each query's distances get mean 0 and variance 1.
+    head_rate: Positive = 3e-3  # Of the LSTM classifier.
+    plain_loss: NonNegative = 1.0  # The weight of the plain network's loss.
+
+    traits = replace(ProtoNet.traits, quick_seconds=60)
 
     def learner(self, vectors: WordVectors, word_mean: Tensor, n_way: int) -> PrototypeLearner:
         return HybridLearner(self, vectors, word_mean, n_way)

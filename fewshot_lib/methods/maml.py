@@ -17,7 +17,9 @@ from fewshot_lib.data.episodes import Episode, Examples
 from fewshot_lib.methods.fast.encoder import is_written_out
 from fewshot_lib.methods.fast.maml import WrittenOutMamlLearner
 from fewshot_lib.methods.meta import MetaLearner, MetaMethod
-from fewshot_lib.methods.settings.papers import MamlSettings
+from fewshot_lib.methods.network import SMOKE_NETWORK
+from fewshot_lib.methods.protocol import Traits
+from fewshot_lib.methods.ranges import Count, LargeCount, Positive, Steps
 from fewshot_lib.models.attentive import AttentiveNetwork, Weights
 
 
@@ -41,8 +43,23 @@ class MamlLearner(MetaLearner):
             yield self.loss(fast_weights, task.query) / len(tasks)  # This task's term of line 6.
 
 
-class Maml(MamlSettings, MetaMethod):
+class Maml(MetaMethod):
     """MAML, on the attentive network."""
+
+    encoder_rate: Positive = 0.03
+    tasks: Count = 4
+    rate: Positive = 2e-3
+    steps: Steps = 320  # A step takes three times as long as one of ATAML.
+    validation_episodes: LargeCount = 20
+
+    traits = Traits(
+        adaptation="slow",
+        quick_seconds=200,
+        budgets={
+            "quick": {"steps": 160, "validation_episodes": 10},
+            "smoke": SMOKE_NETWORK | {"steps": 4, "check_every": 2, "tasks": 2, "validation_episodes": 2},
+        },
+    )
 
     def inner_rates(self) -> dict[str, float]:
         return super().inner_rates() | {"encoder": self.encoder_rate}

@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import torch
@@ -15,8 +16,8 @@ from fewshot_lib.data.windows import random_window
 from fewshot_lib.methods.inner_rules import RULES
 from fewshot_lib.methods.network import AdaptedNetwork, NetworkMethod
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner
-from fewshot_lib.methods.settings.papers import MetaSettings
-from fewshot_lib.methods.training import train_with_early_stopping
+from fewshot_lib.methods.ranges import Count, Positive
+from fewshot_lib.methods.training import WindowedTrainingSettings, train_with_early_stopping
 from fewshot_lib.models.attentive import AttentiveNetwork, Weights
 
 
@@ -84,8 +85,20 @@ class MetaLearner(nn.Module, Learner):
         return AdaptedNetwork(self.method, self.network, support.multi_label, history)
 
 
-class MetaMethod(MetaSettings, NetworkMethod):
+class MetaMethod(NetworkMethod, WindowedTrainingSettings):
     """Meta-training, for a learner of either kind."""
+
+    inner_steps: Count = 5
+    test_steps: Count = 40  # Outside meta-training no graph is kept, and more steps are cheap.
+    inner_rule: Literal["normalised", "adam"] | None = None
+    attention_rate: Positive = 0.03  # The inner rates β_T, at the start of training.
+    head_rate: Positive = 2.0
+    bias_rate: Positive = 0.2
+    per_label_step: bool | None = None  # If true, `head_rate` is for 5 labels, and grows in step with N.
+    rates_rate: Positive = 0.02  # How fast Adam moves their logarithms.
+    tasks: Count = 16  # S of Algorithm 1.
+    queries: Count = 3  # For each label of a task.
+    pool: Count = 5  # A step draws its tasks from N + pool labels, with `pool` spare documents each.
 
     @abstractmethod
     def learner(self, network: AttentiveNetwork) -> MetaLearner:

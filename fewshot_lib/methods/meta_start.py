@@ -2,31 +2,41 @@
 
 The paper's rows differ in two things at once, where they start and how they adapt. These rows are the link.
 Each has the start of a meta-learner, and the recipe of `baselines/finetune.py`.
+Meta-training is unchanged, and still stops where the inner loop does best on meta-validation.
 """
 
-from fewshot_lib.data.episodes import Examples
+from dataclasses import replace
+
 from fewshot_lib.methods.ataml import Ataml
-from fewshot_lib.methods.baselines.finetune import FineTuned, FineTuner
+from fewshot_lib.methods.baselines.finetune import FineTuner, FineTuningSettings
 from fewshot_lib.methods.maml import Maml
-from fewshot_lib.methods.meta import MetaMethod
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner
-from fewshot_lib.methods.settings.baselines import FineTunedAtamlSettings, FineTunedMamlSettings
-from fewshot_lib.models.attentive import AttentiveNetwork, Weights
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Traits
 
 
-class MetaStart(MetaMethod, FineTuned):
-    """Meta-training is unchanged, and still stops where the inner loop does best on meta-validation."""
+def _traits_when_fine_tuned(meta_learner: type[Method]) -> Traits:
+    budgets = meta_learner.traits.budgets
+    return replace(
+        meta_learner.traits,
+        adaptation="slow",
+        budgets=budgets | {"smoke": budgets["smoke"] | {"tune_steps": 5}},
+        test_settings=tuple(FineTuningSettings.model_fields),
+        trained_as=meta_learner.__name__,
+    )
 
-    def start(self, network: AttentiveNetwork, support: Examples, context: Context) -> Weights:
-        return network.initial_weights(len(support.labels))
 
-    def load(self, checkpoint: Checkpoint, context: Context) -> Learner:
-        return FineTuner(self, self.restore(checkpoint, context).network, context)
-
-
-class FineTunedAtaml(FineTunedAtamlSettings, MetaStart, Ataml):
+class FineTunedAtaml(Ataml, FineTuningSettings):
     """ATAML's start, fine-tuned."""
 
+    traits = _traits_when_fine_tuned(Ataml)
 
-class FineTunedMaml(FineTunedMamlSettings, MetaStart, Maml):
+    def load(self, checkpoint: Checkpoint, context: Context) -> Learner:
+        return FineTuner(self, self, self.restore(checkpoint, context).network, context)
+
+
+class FineTunedMaml(Maml, FineTuningSettings):
     """MAML's start, fine-tuned."""
+
+    traits = _traits_when_fine_tuned(Maml)
+
+    def load(self, checkpoint: Checkpoint, context: Context) -> Learner:
+        return FineTuner(self, self, self.restore(checkpoint, context).network, context)

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 from torch.func import functional_call
 
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.vectors import load_vectors
-from fewshot_lib.data.words import tokenize
+from fewshot_lib.data.words import WORDS, tokenize
 from fewshot_lib.errors import UserError
 from fewshot_lib.methods.protocol import Context, Method, Predictor, Trace
-from fewshot_lib.methods.settings.papers import NetworkSettings
+from fewshot_lib.methods.ranges import DropoutRate, LargeCount, NonNegative
 from fewshot_lib.methods.training import seeded
 from fewshot_lib.models.attentive import (
     AttentiveNetwork,
@@ -24,11 +26,30 @@ from fewshot_lib.models.attentive import (
     probabilities,
 )
 from fewshot_lib.models.encoders import ENCODERS
-from fewshot_lib.models.tokens import Tokens
+from fewshot_lib.models.tokens import Arithmetic, Tokens
+
+SMOKE_NETWORK = {"hidden": 16, "max_tokens": 24}  # The attentive network in the `smoke` profile.
 
 
-class NetworkMethod(NetworkSettings, Method):
-    """A method on the attentive network."""
+class NetworkMethod(Method):
+    """A method on the attentive network, which is the same in every row unless its name says otherwise."""
+
+    encoder: Literal["tcn", "lstm", "embeddings"] = "tcn"
+    attentive: bool = True
+    vectors: str = "spacy"
+    hidden: int = Field(default=128, ge=2, le=2048)  # The LSTM needs a unit for each direction.
+    max_tokens: LargeCount = WORDS
+    dropout: DropoutRate = 0.5
+    scale: NonNegative = 3.0  # The length of c; 0 is equation 2 as printed.
+    arithmetic: Arithmetic | None = "bfloat16"  # Of a TCN. None is float32, with autograd's gradients.
+
+    def unread_settings(self) -> set[str]:
+        unread = set()
+        if self.encoder == "embeddings":  # It has no weights, and its states are as wide as the word vectors.
+            unread |= {"hidden", "encoder_rate"}
+        if not self.attentive:
+            unread |= {"attention_rate", "meta_learn_attention"}
+        return unread
 
     def word_mean(self, texts: Sequence[str]) -> Tensor:
         """The mean word vector [E] of meta-train. All vectors share a large part, which this takes away."""

@@ -1,20 +1,25 @@
 """What every method offers: `meta_train` → `Learner`, `adapt` → `Predictor`, `scores`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict
 
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples
-from fewshot_lib.methods.settings.base import TRACKS as TRACKS
-from fewshot_lib.methods.settings.base import Settings
-from fewshot_lib.methods.settings.base import Track as Track
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+Track = Literal["examples", "names", "joint"]
+TRACKS: dict[Track, str] = {  # What a method may see. Each track adds to the one before it.
+    "examples": "the support set, and one query at a time",
+    "names": "the support set, the labels' names, and one query at a time",
+    "joint": "the support set, the labels' names, and an episode's unlabelled queries together",
+}
 
 
 @dataclass(frozen=True)
@@ -85,40 +90,51 @@ class Learner(ABC):
             yield self.adapt(support).scores(queries)
 
 
-_TRAIT_OF_VARIABLE = {
-    "budgets": "budgets",
-    "adaptation": "adaptation",
-    "effort": "quick_seconds",
-    "sized": "fixed_n_way",
-    "sensitive": "amplifies_rounding",
-    "trains_on": "trains_on",
-    "test_settings": "test_settings",
-}
+@dataclass(frozen=True)
+class Traits:
+    """What the experiments need to know of a method, to size, share and verify its runs."""
+
+    # For each of the smaller profiles, the settings that it changes.
+    budgets: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # How long it takes to learn one task. Slower methods are tested on fewer episodes.
+    adaptation: Literal["fast", "slow", "slowest"] = "fast"
+    # Roughly how long a run takes in the `quick` profile, so that long runs can start first.
+    quick_seconds: float = 5
+    # Whether a trained model serves only the N that it was trained for.
+    fixed_n_way: bool = False
+    # Whether its gradient steps can turn another processor's rounding into other scores.
+    amplifies_rounding: bool = True
+    # What training depends on. Runs that agree on these, and on the settings, share a checkpoint.
+    trains_on: tuple[str, ...] = ("corpus", "n_way", "k_shot")
+    # Settings that training never reads, so that runs may differ in them and still share a checkpoint.
+    test_settings: tuple[str, ...] = ()
+    # The name of another method's class, if this one is trained as that is, and shares its checkpoints.
+    trained_as: str | None = None
 
 
-class _ReleasedVariables(Settings):
-    """A method written for version 0.1 sets each of its `traits` as a class variable. It still may."""
-
-    budgets: ClassVar[dict[str, dict[str, Any]]]
-    adaptation: ClassVar[str]
-    effort: ClassVar[float]
-    sized: ClassVar[bool]
-    sensitive: ClassVar[bool]
-    trains_on: ClassVar[tuple[str, ...]]
-    test_settings: ClassVar[tuple[str, ...]]
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        given = {trait: vars(cls)[name] for name, trait in _TRAIT_OF_VARIABLE.items() if name in vars(cls)}
-        if given:
-            cls.traits = replace(cls.traits, **given)
-
-
-class Method(_ReleasedVariables, ABC):
+class Method(BaseModel, ABC):
     """A way to learn tasks from a few examples. Its pydantic fields are its settings.
 
-    Its `track` says what it may see: "examples" unless it sets "names" or "joint".
+    Their defaults are those of the `full` profile. Its `track` says what it may see: "examples" unless it
+    sets "names" or "joint".
     """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    revision: ClassVar[int] = 1  # Raise it when the same settings come to give other scores.
+    traits: ClassVar[Traits] = Traits()
+    track: ClassVar[Track] = "examples"  # Where it depends on a setting, a subclass makes it a property.
+
+    @classmethod
+    def from_stored(cls, values: Mapping[str, Any]) -> Self:
+        """From the settings in a record. One that it lacks is None where it may be, whatever the default."""
+        fields = cls.model_fields.items()
+        absent = {name: None for name, about in fields if type(None) in get_args(about.annotation)}
+        return cls(**absent | dict(values))
+
+    def unread_settings(self) -> set[str]:
+        """The settings that have no effect, given the others. A change to one of them is refused."""
+        return set()
 
     def train(self, train: Split, validation: Split, context: Context) -> Checkpoint:
         """Learn whatever is shared between tasks."""

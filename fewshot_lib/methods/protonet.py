@@ -15,12 +15,13 @@ from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Episode, Examples, sample_episode
 from fewshot_lib.data.vectors import WordVectors, load_vectors, tokenize
 from fewshot_lib.data.windows import in_windows
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule
-from fewshot_lib.methods.settings.papers import ProtoNetSettings, UntrainedProtoNetSettings
-from fewshot_lib.methods.training import seeded, train_with_early_stopping
+from fewshot_lib.data.words import WORDS
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Traits
+from fewshot_lib.methods.ranges import Count, LargeCount, Steps, Width
+from fewshot_lib.methods.training import WindowedTrainingSettings, seeded, train_with_early_stopping
 from fewshot_lib.models.attentive import cross_entropy
 from fewshot_lib.models.prototypical import ConvolutionalEmbedding, distances, prototypes
-from fewshot_lib.models.tokens import Tokens
+from fewshot_lib.models.tokens import Arithmetic, Tokens
 
 
 def class_loss(logits: Tensor, targets: Tensor) -> Tensor:
@@ -97,8 +98,30 @@ def train_word2vec(texts: Sequence[str], epochs: int, seed: int) -> tuple[list[s
     return model.wv.index_to_key, np.concatenate([unknown_word, model.wv.vectors])
 
 
-class ProtoNet(ProtoNetSettings, Method):
+class ProtoNet(Method, WindowedTrainingSettings):
     """Trains the embedding on one episode a step."""
+
+    vectors: str = "word2vec-sample"
+    word2vec_epochs: LargeCount | None = None  # If given, the vectors are trained on the corpus instead.
+    hidden: Width = 256
+    max_tokens: LargeCount = WORDS
+    arithmetic: Arithmetic | None = "bfloat16"  # Of the convolution. None is float32.
+    queries: Count = 5  # For each label of an episode.
+    steps: Steps = 1280
+    train_tokens: LargeCount | None = 96
+
+    traits = Traits(
+        # It could serve any N. But it is the baseline of the hybrid, and so is trained as that is.
+        fixed_n_way=True,
+        quick_seconds=25,
+        budgets={
+            "quick": {"steps": 640},
+            "smoke": {"hidden": 16, "steps": 10, "check_every": 5, "validation_episodes": 5},
+        },
+    )
+
+    def unread_settings(self) -> set[str]:
+        return {"vectors"} if self.word2vec_epochs else set()
 
     def learner(self, vectors: WordVectors, word_mean: Tensor, n_way: int) -> PrototypeLearner:
         return PrototypeLearner(self, vectors, word_mean)
@@ -148,8 +171,13 @@ class ProtoNet(ProtoNetSettings, Method):
         return WordVectors(checkpoint.data["words"], checkpoint.tensors["word2vec"].numpy())
 
 
-class UntrainedProtoNet(UntrainedProtoNetSettings, ProtoNet):
+class UntrainedProtoNet(ProtoNet):
     """The same network at its random start, to show what the episodes add."""
+
+    traits = Traits(trains_on=("corpus",), budgets=ProtoNet.traits.budgets)
+
+    def unread_settings(self) -> set[str]:
+        return super().unread_settings() | {"queries", *WindowedTrainingSettings.model_fields}
 
     def fit(self, learner: PrototypeLearner, train: Split, validation: Split, context: Context) -> Checkpoint:
         return Checkpoint(learner.cpu().state_dict())

@@ -8,9 +8,10 @@ import torch
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.vectors import load_vectors
+from fewshot_lib.data.words import WORDS
 from fewshot_lib.methods.embedded import EmbeddingLearner, Features, unit
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule
-from fewshot_lib.methods.settings.baselines import ConstantSettings, MeanVectorsSettings
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Traits
+from fewshot_lib.methods.ranges import LargeCount
 
 
 class ConstantLearner(Learner):
@@ -18,8 +19,10 @@ class ConstantLearner(Learner):
         return Rule(lambda texts: np.ones((len(texts), len(support.labels))))
 
 
-class Constant(ConstantSettings, Method):
+class Constant(Method):
     """The best answer that ignores the text: every label, or any one class where only one can be given."""
+
+    traits = Traits(amplifies_rounding=False, trains_on=())
 
     def load(self, checkpoint: Checkpoint, context: Context) -> Learner:
         return ConstantLearner()
@@ -36,8 +39,13 @@ def nearest_prototype(features: Features, support: Examples) -> Predictor:
     return Rule(scores)
 
 
-class MeanVectors(MeanVectorsSettings, Method):
+class MeanVectors(Method):
     """Untrained prototypes: a text is its mean word vector, and gets the one label nearest by cosine."""
+
+    vectors: str = "spacy"
+    max_tokens: LargeCount | None = WORDS  # None is all of a text's words.
+
+    traits = Traits(amplifies_rounding=False, trains_on=("corpus",))
 
     def train(self, train: Split, validation: Split, context: Context) -> Checkpoint:
         word_mean = load_vectors(self.vectors).mean(train.texts, self.max_tokens)

@@ -7,17 +7,39 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
+from pydantic import BaseModel
 from torch import Tensor, nn
 
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.errors import Diverged
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner
+from fewshot_lib.methods.ranges import LargeCount, Positive, Steps
 from fewshot_lib.methods.scoring import evaluate, metric_names
-from fewshot_lib.methods.settings.papers import TrainingSettings
 from fewshot_lib.storage import digest
 
 MAX_GRADIENT_NORM = 1.0
+
+
+class TrainingSettings(BaseModel, frozen=True):
+    """The settings of `train_with_early_stopping`. A method that calls it has these among its own."""
+
+    steps: Steps = 600  # At most.
+    rate: Positive = 1e-3  # β_M of Algorithm 1.
+    check_every: Steps = 20
+    # If true, the checks are at step 0, `check_every`, twice that, and so on, with √K times fewer episodes.
+    doubling: bool | None = None
+    patience: Steps = 8  # Checks without a new best score, before training stops.
+    validation_episodes: LargeCount = 100
+
+
+class WindowedTrainingSettings(TrainingSettings, frozen=True):
+    """The schedule that the papers' networks share. Short windows make a step cheap, and vary its texts."""
+
+    steps: Steps = 640
+    doubling: bool | None = True
+    patience: Steps = 4
+    train_tokens: LargeCount | None = 48  # Words in a random window of a text. None is no window.
 
 
 @contextmanager

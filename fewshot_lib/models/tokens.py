@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from fewshot_lib.data.vectors import WordVectors
 from fewshot_lib.hardware import has_bfloat16
 from fewshot_lib.models.row_sums import RowSums
 
+Arithmetic = Literal["float32", "bfloat16"]  # A processor that lacks bfloat16 uses float32 in its place.
 DILATION = 3  # Of the TCN's second convolution.
 
 

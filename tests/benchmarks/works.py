@@ -35,7 +35,9 @@ def learner_of(work, words, arithmetic, dtype=torch.float32):
     method = kind(dropout=0, arithmetic=arithmetic, **sizes, **rates)
     network = method.network(method.word_mean(load_corpus("minireuters").train.texts), Context()).to(dtype)
     return (
-        FineTuner(method, network, Context()) if work == "fine-tuning" else method.learner(network).to(dtype)
+        FineTuner(method, method, network, Context())
+        if work == "fine-tuning"
+        else method.learner(network).to(dtype)
     )
 
 

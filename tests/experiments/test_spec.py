@@ -5,7 +5,6 @@ from fewshot_lib.experiments.options import Options, checked
 from fewshot_lib.experiments.registry import METHODS, Row
 from fewshot_lib.experiments.spec import make_spec
 from fewshot_lib.methods.ataml import Ataml
-from fewshot_lib.methods.settings.papers import AtamlSettings
 
 
 def spec(method="ataml-tcn-att", corpus="minireuters", settings=None, **options):
@@ -29,7 +28,7 @@ def test_a_changed_setting_changes_both_keys(change):
 
 def test_a_new_revision_changes_both_keys(monkeypatch):
     before = spec().key(), spec().training_key()
-    monkeypatch.setattr(AtamlSettings, "revision", Ataml.revision + 1)
+    monkeypatch.setattr(Ataml, "revision", Ataml.revision + 1)
     assert not {spec().key(), spec().training_key()} & set(before)
 
 

@@ -13,10 +13,19 @@ from toy import KEYWORDS, toy_corpus, toy_learner, toy_method
 
 from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.experiments.registry import METHODS
-from fewshot_lib.methods.meta import MetaLearner
+from fewshot_lib.methods.ataml import Ataml
+from fewshot_lib.methods.baselines.finetune import Pretrained, Transferred
+from fewshot_lib.methods.baselines.shallow import Shallow
+from fewshot_lib.methods.baselines.ulmfit import Ulmfit
+from fewshot_lib.methods.hybrid import HybridProtoNet
+from fewshot_lib.methods.maml import Maml
+from fewshot_lib.methods.meta import MetaLearner, MetaMethod
+from fewshot_lib.methods.network import NetworkMethod
 from fewshot_lib.methods.protocol import Context
+from fewshot_lib.methods.protonet import ProtoNet
+from fewshot_lib.methods.reference import MeanVectors
 from fewshot_lib.methods.scoring import evaluate
-from fewshot_lib.methods.settings import baselines, papers
+from fewshot_lib.methods.training import WindowedTrainingSettings
 
 PINS = Path(__file__).with_name("pins.json")
 # Longer training amplifies each processor's own rounding, until no pin can hold on two of them.
@@ -31,18 +40,18 @@ FEW_STEPS = {
 # The pins guard the code, so they have settings of their own, which no search can move.
 READING = {"max_tokens": 64, "arithmetic": None}
 PINNED_SETTINGS = {  # A method has those of each class that it belongs to.
-    papers.NetworkSettings: READING,
-    papers.WindowedTrainingSettings: {"doubling": None, "patience": 8, "train_tokens": None},
-    papers.MetaSettings: {"attention_rate": 0.1, "bias_rate": 0.6},
-    papers.AtamlSettings: {"rate": 5e-4},
-    papers.MamlSettings: {"rate": 1e-3, "patience": 2},
-    papers.ProtoNetSettings: READING | {"rate": 3e-3, "queries": 10},
-    papers.HybridProtoNetSettings: {"rate": 1e-3, "queries": 5, "head_rate": 0.01, "dropout": 0.2},
-    baselines.TransferSettings: {"patience": 4},
-    baselines.PretrainedSettings: {"tune_rate": 1e-3},
-    baselines.UlmfitSettings: {"max_tokens": 64, "tune_rate": 0.02, "classifier_rate": 0.01},
-    baselines.ShallowSettings: {"max_tokens": None, "svm_cost": 0.03, "smoothing": 0.01},
-    baselines.MeanVectorsSettings: {"max_tokens": None},
+    NetworkMethod: READING,
+    WindowedTrainingSettings: {"doubling": None, "patience": 8, "train_tokens": None},
+    MetaMethod: {"attention_rate": 0.1, "bias_rate": 0.6},
+    Ataml: {"rate": 5e-4},
+    Maml: {"rate": 1e-3, "patience": 2},
+    ProtoNet: READING | {"rate": 3e-3, "queries": 10},
+    HybridProtoNet: {"rate": 1e-3, "queries": 5, "head_rate": 0.01, "dropout": 0.2},
+    Transferred: {"patience": 4},
+    Pretrained: {"tune_rate": 1e-3},
+    Ulmfit: {"max_tokens": 64, "tune_rate": 0.02, "classifier_rate": 0.01},
+    Shallow: {"max_tokens": None, "svm_cost": 0.03, "smoothing": 0.01},
+    MeanVectors: {"max_tokens": None},
 }
 
 CHECKPOINTS = {}
@@ -91,7 +100,7 @@ def test_with_shuffled_support_labels_it_does_not_beat_the_constant_answer(vecto
 
 
 def in_tracks(*tracks):
-    return [name for name, row in METHODS.items() if row.settings.track in tracks]
+    return [name for name, row in METHODS.items() if row.method.track in tracks]
 
 
 @pytest.mark.parametrize("name", in_tracks("examples", "names"))
@@ -118,7 +127,7 @@ def test_the_labels_names_count_only_outside_examples(vectors, name):
         learner.adapt(support).scores([*task.query.texts, *mixed])
         for support in (task.support, replace(task.support, labels=tuple(names)))
     )
-    assert np.allclose(usual, renamed, atol=1e-6) == (METHODS[name].settings.track == "examples")
+    assert np.allclose(usual, renamed, atol=1e-6) == (METHODS[name].method.track == "examples")
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -129,7 +138,7 @@ def test_its_scores_do_not_move_without_a_new_revision(vectors, name):
     fields = type(METHODS[name].method).model_fields
     method = toy_method(name, vectors, **{key: value for key, value in FEW_STEPS.items() if key in fields})
     for kind, settings in PINNED_SETTINGS.items():
-        if isinstance(METHODS[name].settings, kind):
+        if isinstance(METHODS[name].method, kind):
             method = method.model_copy(update=settings)
     scores = toy_learner(method, toy_corpus(True)).adapt(task.support).scores(mixed)
     revision, pins = METHODS[name].method.revision, json.loads(PINS.read_text())

@@ -1,7 +1,3 @@
-import subprocess
-import sys
-from typing import ClassVar
-
 import numpy as np
 import pytest
 from toy import toy_corpus, toy_learner, toy_method
@@ -9,42 +5,13 @@ from toy import toy_corpus, toy_learner, toy_method
 from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.errors import UserError
 from fewshot_lib.experiments.options import Options
-from fewshot_lib.experiments.registry import METHODS, Row
-from fewshot_lib.experiments.spec import make_spec
-from fewshot_lib.methods.ataml import Ataml
-from fewshot_lib.methods.protocol import Method
-from fewshot_lib.methods.settings.base import Traits
-
-KEYS_OF_EVERY_METHOD = """
-import sys
-from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import make_spec
-
-for name in METHODS:
-    spec = make_spec(name, "minireuters", Options())
-    spec.key(), spec.training_key()
-print("torch" in sys.modules)
-"""
-
-
-def test_a_records_key_is_found_without_importing_torch():
-    assert subprocess.check_output([sys.executable, "-c", KEYS_OF_EVERY_METHOD], text=True) == "False\n"
-
-
-@pytest.mark.parametrize("name", METHODS)
-def test_a_method_adds_nothing_to_the_settings_that_its_key_is_made_from(name):
-    settings, method = METHODS[name].settings, METHODS[name].method
-    assert isinstance(method, Method) and isinstance(method, type(settings))
-    assert type(method).model_json_schema()["properties"] == type(settings).model_json_schema()["properties"]
-    assert method.model_dump() == settings.model_dump()
-    assert (method.revision, method.traits) == (settings.revision, settings.traits)
-    assert type(method).__name__ == METHODS[name].class_name
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_every_number_among_the_settings_has_an_upper_limit(name):
-    for setting, schema in type(METHODS[name].settings).model_json_schema()["properties"].items():
+    for setting, schema in type(METHODS[name].method).model_json_schema()["properties"].items():
         if schema.get("anyOf", [schema])[0]["type"] in ("integer", "number"):
             with pytest.raises(UserError, match=f"setting {setting} is .*less than"):
                 make_spec(name, "minireuters", Options(), settings={setting: 10**31})
@@ -85,32 +52,3 @@ def test_a_setting_that_moves_no_score_is_refused(vectors, name, given, unread):
 def test_a_runs_own_settings_can_be_given_again():
     spec = make_spec("knn", "minireuters", Options())
     assert make_spec("knn", "minireuters", Options(), settings=spec.settings) == spec
-
-
-def test_a_subclass_may_set_the_class_variables_of_the_first_release(monkeypatch):
-    class Released(Method):
-        width: int = 9
-
-        budgets: ClassVar[dict] = {"quick": {"width": 3}}
-        adaptation = "slow"
-        effort = 7
-        sized = True
-        sensitive = False
-        trains_on = ()
-        test_settings = ("width",)
-
-        def load(self, checkpoint, context):
-            raise NotImplementedError
-
-    assert Released.traits == Traits({"quick": {"width": 3}}, "slow", 7, True, False, (), ("width",))
-    monkeypatch.setitem(METHODS, "released", Row("released", Released()))
-    spec = make_spec("released", "minireuters", Options(n_way=10))
-    assert (spec.build(), spec.episodes, spec.train_n_way) == (Released(width=3), 20, 10)
-
-
-def test_such_a_variable_changes_one_inherited_trait_and_not_the_parents():
-    class Slower(Ataml):
-        effort = 600
-
-    assert (Slower.traits.quick_seconds, Ataml.traits.quick_seconds) == (600, 60)
-    assert Slower.traits.budgets == Ataml.traits.budgets

@@ -5,8 +5,7 @@ from toy import toy_corpus
 
 from fewshot_lib.errors import Diverged
 from fewshot_lib.methods.protocol import Context, Learner, Rule
-from fewshot_lib.methods.settings.papers import TrainingSettings
-from fewshot_lib.methods.training import steps_to_check, train_with_early_stopping
+from fewshot_lib.methods.training import TrainingSettings, steps_to_check, train_with_early_stopping
 
 
 class RightOnlyNearFour(torch.nn.Module, Learner):

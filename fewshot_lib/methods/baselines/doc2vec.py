@@ -5,6 +5,7 @@ new document's vector is found in the same way, with the rest of the model froze
 """
 
 from contextlib import AbstractContextManager, redirect_stderr
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,20 @@ from fewshot_lib.data.words import tokenize
 from fewshot_lib.methods.baselines.shallow import Shallow
 from fewshot_lib.methods.embedded import EmbeddingLearner
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner
-from fewshot_lib.methods.settings.baselines import Doc2VecSettings
+from fewshot_lib.methods.ranges import LargeCount, Width
 
 
-class Doc2Vec(Doc2VecSettings, Shallow):
+class Doc2Vec(Shallow):
     """Its checkpoint holds the word counts, the output layer, and the mean vector of meta-train."""
+
+    size: Width = 100
+    epochs: LargeCount = 40
+
+    traits = replace(
+        Shallow.traits,
+        quick_seconds=25,
+        budgets={"quick": {"epochs": 20}, "smoke": {"size": 16, "epochs": 2}},
+    )
 
     def _model(self, seed: int) -> Any:
         from gensim.models import doc2vec

@@ -7,10 +7,12 @@ that a document's plain mean of word vectors becomes a good summary of it.
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import batched
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
@@ -20,7 +22,7 @@ from fewshot_lib.data.vectors import WordVectors, tokenize
 from fewshot_lib.methods.baselines.shallow import Shallow
 from fewshot_lib.methods.embedded import EmbeddingLearner
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner
-from fewshot_lib.methods.settings.baselines import Doc2VecCSettings
+from fewshot_lib.methods.ranges import Count, LargeCount, Positive, Width
 from fewshot_lib.methods.training import check_finite, seeded
 
 _BATCH = 32  # Documents.
@@ -38,8 +40,17 @@ def corruption(present: Tensor, keep: float) -> Tensor:
     return survives * (present / (keep * present.sum(1, keepdim=True)))[:, None, :]
 
 
-class Doc2VecC(Doc2VecCSettings, Shallow):
+class Doc2VecC(Shallow):
     """Its checkpoint holds the word vectors, and their mean over meta-train."""
+
+    size: Width = 100
+    epochs: LargeCount = 20
+    window: Count = 10  # Neighbours on each side of a word.
+    keep: float = Field(default=0.1, gt=0, le=1)  # The share of the words that survive the corruption.
+    thinning: Positive = 1e-4  # word2vec's subsampling of common words.
+    rate: Positive = 0.03
+
+    traits = replace(Shallow.traits, quick_seconds=35, budgets={"smoke": {"size": 16, "epochs": 1}})
 
     def loss(self, words: Tensor, inputs: Tensor, outputs: Tensor, noise: Tensor) -> Tensor:
         """CBOW with negative sampling over documents [B, T] of word rows, where 0 is padding.

@@ -7,9 +7,11 @@ random weights, from weights trained across sampled tasks, or from a classifier 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 import torch
+from pydantic import BaseModel
 from torch import Tensor
 
 from fewshot_lib.data.corpus import Split
@@ -17,50 +19,49 @@ from fewshot_lib.data.episodes import Examples, sample_episode
 from fewshot_lib.data.windows import in_windows
 from fewshot_lib.methods.fast.encoder import is_written_out
 from fewshot_lib.methods.fast.tcn import AdaptedTcn, Derivatives, TcnLoss
-from fewshot_lib.methods.network import AdaptedNetwork, NetworkMethod
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor
-from fewshot_lib.methods.settings.baselines import (
-    FineTuningSettings,
-    PretrainedSettings,
-    RandomSettings,
-    SupervisedSettings,
-    TransferSettings,
-)
-from fewshot_lib.methods.training import seeded, train_with_early_stopping
+from fewshot_lib.methods.network import SMOKE_NETWORK, AdaptedNetwork, NetworkMethod
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor, Traits
+from fewshot_lib.methods.ranges import Count, LargeCount, Positive, Steps
+from fewshot_lib.methods.training import WindowedTrainingSettings, seeded, train_with_early_stopping
 from fewshot_lib.models.attentive import AttentiveNetwork, Weights, task_specific
 
 
-class FineTuned(FineTuningSettings, NetworkMethod):
-    """A method that trains the whole network on each support set."""
+class FineTuningSettings(BaseModel, frozen=True):
+    """The recipe of a `FineTuner`. A method that adapts with one has these among its own settings."""
 
-    @abstractmethod
-    def start(self, network: AttentiveNetwork, support: Examples, context: Context) -> Weights:
-        """The weights that a task starts from."""
+    tune_steps: LargeCount = 30
+    tune_rate: Positive = 3e-3  # For the encoder and the attention.
+    tune_head_rate: Positive = 0.03
+    frozen_encoder: bool | None = None  # If true, a task moves only the attention and the head.
 
 
 @dataclass(frozen=True)
 class FineTuner(Learner):
     """Trains a copy of the starting weights on each support set, with Adam and dropout."""
 
-    method: FineTuned
+    method: NetworkMethod
+    recipe: FineTuningSettings
     network: AttentiveNetwork
     context: Context
 
+    def start(self, support: Examples) -> Weights:
+        """The weights that a task starts from."""
+        return self.network.initial_weights(len(support.labels))
+
     def adapt(self, support: Examples) -> Predictor:
-        method = self.method
-        network = self.network.train()
-        start = method.start(network, support, self.context)
+        method, recipe, network = self.method, self.recipe, self.network.train()
+        start = self.start(support)
         weights = {name: value.detach().clone() for name, value in start.items()}
-        moving = task_specific(weights) if method.frozen_encoder else weights
+        moving = task_specific(weights) if recipe.frozen_encoder else weights
         head = [moving["weight"], moving["bias"]]
         body = [value for name, value in moving.items() if name not in ("weight", "bias")]
-        groups: list[dict] = [{"params": body}, {"params": head, "lr": method.tune_head_rate}]
-        optimiser = torch.optim.Adam(groups, lr=method.tune_rate, fused=True)
+        groups: list[dict] = [{"params": body}, {"params": head, "lr": recipe.tune_head_rate}]
+        optimiser = torch.optim.Adam(groups, lr=recipe.tune_rate, fused=True)
 
         written_out = is_written_out(method, network)
         find_gradient = (self._written_out if written_out else self._by_autograd)(support, weights, moving)
         with seeded(self.context.seed, support.ids):  # A task's masks do not depend on the tasks before it.
-            for _ in range(method.tune_steps):
+            for _ in range(recipe.tune_steps):
                 for name, gradient in find_gradient().items():
                     weights[name].grad = gradient
                 optimiser.step()
@@ -83,24 +84,48 @@ class FineTuner(Learner):
         return lambda: Derivatives(loss, weights, of_encoder=moving is weights).gradient
 
 
-class Random(RandomSettings, FineTuned):
+class RandomStartTuner(FineTuner):
+    def start(self, support: Examples) -> Weights:
+        with seeded(self.context.seed, support.ids):
+            seed_of_task = int(torch.randint(2**31, ()))
+        new_network = self.method.network(self.network.word_mean, replace(self.context, seed=seed_of_task))
+        return new_network.initial_weights(len(support.labels))
+
+
+class Random(NetworkMethod, FineTuningSettings):
     """A new random network for every task."""
 
-    def start(self, network: AttentiveNetwork, support: Examples, context: Context) -> Weights:
-        with seeded(context.seed, support.ids):
-            seed_of_task = int(torch.randint(2**31, ()))
-        new_network = self.network(network.word_mean, replace(context, seed=seed_of_task))
-        return new_network.initial_weights(len(support.labels))
+    traits = Traits(
+        adaptation="slow",
+        quick_seconds=40,
+        trains_on=("corpus",),
+        budgets={"smoke": SMOKE_NETWORK | {"tune_steps": 5}},
+    )
 
     def train(self, train: Split, validation: Split, context: Context) -> Checkpoint:
         return Checkpoint({"word_mean": self.word_mean(train.texts)})
 
     def load(self, checkpoint: Checkpoint, context: Context) -> Learner:
-        return FineTuner(self, self.network(checkpoint.tensors["word_mean"], context), context)
+        return RandomStartTuner(self, self, self.network(checkpoint.tensors["word_mean"], context), context)
 
 
-class Transferred(TransferSettings, FineTuned):
+class Transferred(NetworkMethod, FineTuningSettings, WindowedTrainingSettings):
     """Ordinary training on meta-train, stopped where fine-tuning does best on meta-validation."""
+
+    patience: Steps = 7  # It never stops early: its score can dip far below that of step 0, and recover late.
+    validation_episodes: LargeCount = 20
+
+    tuner: ClassVar[type[FineTuner]] = FineTuner
+    traits = Traits(
+        adaptation="slow",
+        quick_seconds=80,
+        test_settings=("frozen_encoder",),
+        budgets={
+            "quick": {"steps": 160, "validation_episodes": 5},
+            "smoke": {"steps": 4, "check_every": 2, "validation_episodes": 2, "tune_steps": 5}
+            | SMOKE_NETWORK,
+        },
+    )
 
     @abstractmethod
     def batch(self, train: Split, context: Context, rng: np.random.Generator) -> Examples:
@@ -115,34 +140,42 @@ class Transferred(TransferSettings, FineTuned):
             tokens = self.tokens(network, batch.texts)
             yield self.loss(network, network.initial_weights(columns), tokens, batch)
 
-        learner = FineTuner(self.model_copy(update={"frozen_encoder": None}), network, context)
+        learner = self.tuner(self, self.model_copy(update={"frozen_encoder": None}), network, context)
         return train_with_early_stopping(self, network, losses_of_step, validation, context, learner=learner)
 
     def load(self, checkpoint: Checkpoint, context: Context) -> Learner:
         columns = len(checkpoint.tensors["bias"])
         network = self.network(checkpoint.tensors["word_mean"], context, columns)
         network.load_state_dict(checkpoint.tensors)
-        return FineTuner(self, network, context)
+        return self.tuner(self, self, network, context)
 
 
-class Pretrained(PretrainedSettings, Transferred):
+class Pretrained(Transferred):
     """The paper's "pretrained": one N-way head across sampled tasks, whose columns keep changing meaning."""
+
+    rate: Positive = 2e-4
+
+    traits = replace(Transferred.traits, fixed_n_way=True)
 
     def batch(self, train: Split, context: Context, rng: np.random.Generator) -> Examples:
         return sample_episode(train, context.n_way, context.k_shot, n_query=5, rng=rng).query
 
-    def start(self, network: AttentiveNetwork, support: Examples, context: Context) -> Weights:
-        return network.initial_weights(len(support.labels))
+
+class NewHeadTuner(FineTuner):
+    def start(self, support: Examples) -> Weights:
+        untrained = self.method.network(self.network.word_mean, self.context)
+        head = untrained.initial_weights(len(support.labels))
+        return dict(self.network.named_parameters()) | {"weight": head["weight"], "bias": head["bias"]}
 
 
-class Supervised(SupervisedSettings, Transferred):
+class Supervised(Transferred):
     """A fairer kind of pretraining: a column for each meta-train label, and a new head for each task."""
+
+    rate: Positive = 2e-3
+    batch_size: Count = 32
+
+    tuner = NewHeadTuner
 
     def batch(self, train: Split, context: Context, rng: np.random.Generator) -> Examples:
         chosen = rng.permutation(len(train.documents))[: self.batch_size]
         return Examples.of([train.documents[i] for i in chosen], train.labels, train.multi_label)
-
-    def start(self, network: AttentiveNetwork, support: Examples, context: Context) -> Weights:
-        untrained = self.network(network.word_mean, context).initial_weights(len(support.labels))
-        new_head = {"weight": untrained["weight"], "bias": untrained["bias"]}
-        return dict(network.named_parameters()) | new_head

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -12,13 +12,34 @@ from sklearn.svm import LinearSVC
 
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.windows import first_words
+from fewshot_lib.data.words import WORDS
 from fewshot_lib.methods.embedded import Features
-from fewshot_lib.methods.protocol import Method, Predictor, Rule
-from fewshot_lib.methods.settings.baselines import ShallowSettings
+from fewshot_lib.methods.protocol import Method, Predictor, Rule, Traits
+from fewshot_lib.methods.ranges import Count, LargeCount, Positive
 
 
-class Shallow(ShallowSettings, Method):
+class Shallow(Method):
     """A classifier on fixed features. With several labels, each gets a classifier of its own."""
+
+    classifier: Literal["svm", "naive-bayes", "knn"]
+    svm_cost: Positive = 0.03
+    smoothing: Positive = 0.01  # Of naive Bayes.
+    neighbours: Count = 1
+    # If true, a label's rarity counts against it, as scikit-learn has it by default.
+    priors: bool | None = None
+    max_tokens: LargeCount | None = WORDS  # Of an episode's texts. None is all their words.
+
+    traits = Traits(
+        trains_on=("corpus",),
+        test_settings=("classifier", "svm_cost", "smoothing", "neighbours", "priors", "max_tokens"),
+    )
+
+    def unread_settings(self) -> set[str]:
+        if self.classifier == "knn":
+            return {"svm_cost", "smoothing", "priors"}
+        if self.priors:  # The published runs with priors set both classifiers' numbers, and must repeat.
+            return {"neighbours"}
+        return {"neighbours", "smoothing" if self.classifier == "svm" else "svm_cost"}
 
     def read(self, texts: Sequence[str]) -> list[str]:
         """As much of each text as the method may read."""

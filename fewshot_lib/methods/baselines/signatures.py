@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from pydantic import Field
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -19,9 +20,13 @@ from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Episode, Examples, sample_episode
 from fewshot_lib.data.vectors import load_vectors
 from fewshot_lib.methods.baselines.signature_attention import AttentionGenerator
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule
-from fewshot_lib.methods.settings.signatures import SignaturesSettings
-from fewshot_lib.methods.training import seeded, train_with_early_stopping
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Traits
+from fewshot_lib.methods.ranges import Count, DropoutRate, LargeCount, Positive, Steps
+from fewshot_lib.methods.training import (
+    TrainingSettings,
+    seeded,
+    train_with_early_stopping,
+)
 
 _FIRST_PENALTY = 1.0  # Of the regression that measures class-specific importance.
 
@@ -61,7 +66,7 @@ class Texts:
 class SourcePool:
     """The words of meta-train, counted."""
 
-    def __init__(self, train: Split, method: SignaturesSettings) -> None:
+    def __init__(self, train: Split, method: "Signatures") -> None:
         vectors = load_vectors(method.vectors)
         texts = [vectors.rows(text)[: method.max_tokens] for text in train.texts]
         documents = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
@@ -87,7 +92,7 @@ class SignatureLearner(nn.Module, Learner):
     pool_rows: Tensor  # [distinct], the source pool's words, in ascending order,
     pool_shares: Tensor  # and P(word) for each.
 
-    def __init__(self, method: SignaturesSettings, pool_rows: Tensor, pool_shares: Tensor) -> None:
+    def __init__(self, method: "Signatures", pool_rows: Tensor, pool_shares: Tensor) -> None:
         super().__init__()
         self.method = method
         self.vectors = load_vectors(method.vectors)
@@ -157,8 +162,27 @@ class SignatureLearner(nn.Module, Learner):
         return Rule(scores)
 
 
-class Signatures(SignaturesSettings, Method):
+class Signatures(Method, TrainingSettings):
     """One episode a step. It runs on the CPU whatever the device: it has under 6,000 weights."""
+
+    vectors: str = "spacy"
+    centre: bool = True  # Take meta-train's mean from every word vector.
+    max_tokens: LargeCount = 500
+    hidden: int = Field(default=50, ge=2, le=2048)  # Of the LSTM, half for each direction.
+    dropout: DropoutRate = 0.1
+    epsilon: Positive = 1e-3  # A word with this share of the source pool has a general importance of 1/2.
+    queries: Count = 5  # For each label of a training episode.
+
+    steps: Steps = 400
+    rate: Positive = 0.03
+    check_every: Steps = 100
+    patience: Steps = 3
+    validation_episodes: LargeCount = 40
+
+    traits = Traits(
+        quick_seconds=15,
+        budgets={"smoke": {"steps": 4, "check_every": 2, "validation_episodes": 2, "max_tokens": 24}},
+    )
 
     def train(self, train: Split, validation: Split, context: Context) -> Checkpoint:
         pool = SourcePool(train, self)

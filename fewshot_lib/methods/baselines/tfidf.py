@@ -5,7 +5,7 @@ document frequencies also count the background text that the leak rule allows.
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -16,7 +16,6 @@ from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.words import tokenize
 from fewshot_lib.methods.baselines.shallow import Shallow
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor
-from fewshot_lib.methods.settings.baselines import TfIdfSettings
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,10 @@ def _words(text: str) -> list[str]:
     return tokenize(text) or [""]
 
 
-class TfIdf(TfIdfSettings, Shallow):
+class TfIdf(Shallow):
     """Its training only counts the documents that each word occurs in."""
+
+    traits = replace(Shallow.traits, amplifies_rounding=False)
 
     def train(self, train: Split, validation: Split, context: Context) -> Checkpoint:
         texts = context.background() or train.texts

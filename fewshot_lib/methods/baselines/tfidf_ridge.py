@@ -11,8 +11,8 @@ from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.lexicon import Lexicon
 from fewshot_lib.methods.closed_form import best_and_close, grid_search, margins_to_try, ridge
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule
-from fewshot_lib.methods.settings.baselines import TfIdfRidgeSettings
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Traits
+from fewshot_lib.methods.ranges import LargeCount
 from fewshot_lib.methods.training import validator
 
 
@@ -36,8 +36,12 @@ class RidgeLearner(Learner):
         return Rule(scores)
 
 
-class TfIdfRidge(TfIdfRidgeSettings, Method):
+class TfIdfRidge(Method):
     """Counts the background text's stems, and chooses a penalty and a margin on meta-validation."""
+
+    validation_episodes: LargeCount = 40
+
+    traits = Traits(amplifies_rounding=False, quick_seconds=10, budgets={"smoke": {"validation_episodes": 1}})
 
     def train(self, train: Split, validation: Split, context: Context) -> Checkpoint:
         lexicon = Lexicon.of(context.background() or train.texts)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
@@ -19,10 +20,14 @@ from torch.nn.utils.rnn import pad_sequence
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.sources.brown import read_brown
-from fewshot_lib.data.words import tokenize
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule
-from fewshot_lib.methods.settings.baselines import UlmfitSettings
-from fewshot_lib.methods.training import MAX_GRADIENT_NORM, check_finite, seeded
+from fewshot_lib.data.words import WORDS, tokenize
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Traits
+from fewshot_lib.methods.ranges import DropoutRate, LargeCount, Positive, Steps, Width
+from fewshot_lib.methods.training import (
+    MAX_GRADIENT_NORM,
+    check_finite,
+    seeded,
+)
 from fewshot_lib.models.attentive import cross_entropy, probabilities
 from fewshot_lib.models.awd_lstm import AwdLstm, concat_pool, pooling_head
 
@@ -183,8 +188,30 @@ def perplexity(model: AwdLstm, stream: Tensor) -> float:
     return math.exp(np.average(losses, weights=[len(batch) for batch in batches]))
 
 
-class Ulmfit(UlmfitSettings, Method):
+class Ulmfit(Method):
     """Its training is stage 1: a language model of the Brown corpus. It never reads meta-train."""
+
+    size: Width = 128
+    words: int = Field(default=6000, ge=1, le=1_000_000)  # In the vocabulary.
+    dropout: DropoutRate = 0.1
+    pretrain_steps: Steps = 8000
+    pretrain_rate: Positive = 0.01
+    max_tokens: LargeCount = WORDS
+    tune_steps: LargeCount = 15
+    tune_rate: Positive = 0.02
+    classifier_steps: LargeCount = 8  # For each of the three stages of unfreezing.
+    classifier_rate: Positive = 0.01
+
+    traits = Traits(
+        adaptation="slowest",
+        quick_seconds=220,
+        trains_on=(),
+        test_settings=("max_tokens", "tune_steps", "tune_rate", "classifier_steps", "classifier_rate"),
+        budgets={
+            "quick": {"pretrain_steps": 1000},
+            "smoke": {"size": 16, "words": 300, "pretrain_steps": 20, "tune_steps": 2, "classifier_steps": 2},
+        },
+    )
 
     def train(self, train: Split, validation: Split, context: Context) -> Checkpoint:
         training_words: list[str] = []

@@ -8,13 +8,35 @@ import numpy as np
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.methods.closed_form import with_label_names
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method
-from fewshot_lib.methods.settings.sentence import SentenceSettings
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Track
+from fewshot_lib.methods.ranges import LargeCount
+from fewshot_lib.methods.training import TrainingSettings
+from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
 from fewshot_lib.models.sentence import SentenceEncoder, shared_encoder
 
 
-class SentenceMethod(SentenceSettings, Method):
+class SentenceMethod(Method):
     """Its `load` also takes an empty checkpoint, and then gives a learner that knows only the encoder."""
+
+    sentence_encoder: str = DEFAULT_ENCODER  # A name on the model hub, or a folder.
+    max_tokens: LargeCount = 128
+    label_names: bool = False  # Knowledge that the papers' methods lack, so it has rows of its own.
+    corpus_free: bool = False  # Learn nothing from the corpus, as a user's own classifier must.
+
+    @property
+    def track(self) -> Track:  # type: ignore[override]
+        return "names" if self.label_names else "examples"
+
+    def unread_settings(self) -> set[str]:
+        of_training = {
+            "metric",
+            "shrinkage",
+            "layers",
+            "neighbours",
+            "meta_learn",
+            *TrainingSettings.model_fields,
+        }
+        return of_training if self.corpus_free else set()
 
     def encoder(self, context: Context) -> SentenceEncoder:
         return shared_encoder(self.sentence_encoder, self.max_tokens, context.device)

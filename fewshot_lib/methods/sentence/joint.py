@@ -12,14 +12,14 @@ from typing import ClassVar
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 from torch.nn import functional as F
 
 from fewshot_lib.data.corpus import Split
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Track
 from fewshot_lib.methods.sentence.meta import SentenceMeta
 from fewshot_lib.methods.sentence.view_head import Tasks, ViewHead
-from fewshot_lib.methods.settings.sentence import SentenceJointSettings
 
 _BALANCING_STEPS = 6
 _FEWEST_EVEN = 3  # Queries a label. Fewer are never even on purpose in training: they could not show it.
@@ -127,8 +127,21 @@ def make_even(
     return shifted - log_totals, cost
 
 
-class SentenceJoint(SentenceJointSettings, SentenceMeta):
+class SentenceJoint(SentenceMeta):
     """`sentence-meta` with a head that sees a task's queries together."""
+
+    label_names: bool = True
+    rounds: int = Field(default=4, ge=1, le=100)  # Of soft k-means.
+    evenness: bool = True  # Weigh the guess that every label has as many queries.
+
+    revision = 1
+
+    @property
+    def track(self) -> Track:  # type: ignore[override]
+        return "joint"
+
+    def unread_settings(self) -> set[str]:
+        return super().unread_settings() - {"layers", "neighbours"}  # It has its views even with no corpus.
 
     def new_head(self) -> JointHead:
         return JointHead(self.views(), self.label_names, self.rounds, self.evenness)

@@ -19,14 +19,14 @@ from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples, sample_episode
 from fewshot_lib.data.lexicon import Lexicon
 from fewshot_lib.methods.closed_form import name_as_text, with_label_names
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor, Trace
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor, Trace, Traits
+from fewshot_lib.methods.ranges import Count, LargeCount, Positive, Steps
 from fewshot_lib.methods.sentence.base import SentenceLearner, SentenceMethod
 from fewshot_lib.methods.sentence.corpus_free import CorpusFreeLearner, SentencePredictor
 from fewshot_lib.methods.sentence.heads import OUT_OF_REACH, scores_of, sparse_product
 from fewshot_lib.methods.sentence.view_head import Tasks, ViewHead
 from fewshot_lib.methods.sentence.views import VIEWS, Viewer, fit_space, summarise
-from fewshot_lib.methods.settings.sentence import SentenceMetaSettings
-from fewshot_lib.methods.training import train_with_early_stopping
+from fewshot_lib.methods.training import TrainingSettings, train_with_early_stopping
 from fewshot_lib.models.attentive import cross_entropy
 from fewshot_lib.models.token_attention import embed
 
@@ -97,8 +97,37 @@ class SentenceMetaPredictor(Predictor):
         return [two_views.trace_words(text, scores[None]) for text, scores in rows]
 
 
-class SentenceMeta(SentenceMetaSettings, SentenceMethod):
+class SentenceMeta(SentenceMethod, TrainingSettings):
     """Fits a metric and a bank to meta-train in closed form, and trains the head on its episodes."""
+
+    # The parts, which the ablation turns off one by one.
+    layers: bool = True  # The views `first` and `middle`.
+    neighbours: bool = True
+    attention: bool = True
+    words: bool = True
+    metric: bool = True
+    second_labels: bool = True
+    meta_learn: bool = True  # Without it, the head's numbers stay as they start.
+
+    shrinkage: Positive = 6.0  # Of the metric, towards the encoder's own.
+    steps: Steps = 60
+    rate: Positive = 0.1
+    check_every: Steps = 20
+    validation_episodes: LargeCount = 40
+    training_episodes: Count = 96  # Their texts are compared once, and each step draws some of them.
+
+    revision = 2
+    traits = Traits(
+        amplifies_rounding=False,
+        quick_seconds=40,
+        budgets={"smoke": {"max_tokens": 12, "steps": 2, "validation_episodes": 2, "training_episodes": 4}},
+    )
+
+    def unread_settings(self) -> set[str]:
+        unread = super().unread_settings()
+        if self.corpus_free or not self.meta_learn:
+            unread |= {"training_episodes", *TrainingSettings.model_fields}
+        return unread
 
     def views(self) -> list[str]:
         used = {"mean": True, "first": self.layers, "middle": self.layers, "neighbours": self.neighbours}

@@ -15,9 +15,9 @@ from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.methods.closed_form import best_and_close, grid_search, margins_to_try
 from fewshot_lib.methods.embedded import unit
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor, Rule
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor, Rule, Traits
+from fewshot_lib.methods.ranges import LargeCount
 from fewshot_lib.methods.sentence.base import SentenceLearner, SentenceMethod
-from fewshot_lib.methods.settings.sentence import SentencePrototypesSettings
 from fewshot_lib.methods.training import validator
 from fewshot_lib.models.sentence import SentenceEncoder
 
@@ -51,8 +51,16 @@ def _vectors(encoder: SentenceEncoder, texts: Sequence[str]) -> np.ndarray:
     return torch.stack([encoded.vector for encoded in encoder(texts)]).numpy()
 
 
-class SentencePrototypes(SentencePrototypesSettings, SentenceMethod):
+class SentencePrototypes(SentenceMethod):
     """Each label is the mean of its examples' vectors, and a text gets the nearest by cosine."""
+
+    validation_episodes: LargeCount = 100
+
+    traits = Traits(
+        amplifies_rounding=False,
+        quick_seconds=30,
+        budgets={"smoke": {"max_tokens": 12, "validation_episodes": 2}},
+    )
 
     def learn_from_corpus(self, train: Split, validation: Split, context: Context) -> Checkpoint:
         encoder = self.encoder(context)

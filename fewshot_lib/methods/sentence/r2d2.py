@@ -17,10 +17,10 @@ from torch.nn import functional as F
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples, sample_episode
 from fewshot_lib.methods.closed_form import grid_search
-from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor, Rule
+from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor, Rule, Traits
+from fewshot_lib.methods.ranges import Positive, Steps
 from fewshot_lib.methods.sentence.base import SentenceLearner, SentenceMethod
-from fewshot_lib.methods.settings.sentence import SentenceR2D2Settings
-from fewshot_lib.methods.training import train_with_early_stopping, validator
+from fewshot_lib.methods.training import TrainingSettings, train_with_early_stopping, validator
 from fewshot_lib.models.attentive import cross_entropy, probabilities
 from fewshot_lib.models.sentence import SentenceEncoder
 
@@ -61,8 +61,18 @@ class R2D2Learner(nn.Module, SentenceLearner):
         )
 
 
-class SentenceR2D2(SentenceR2D2Settings, SentenceMethod):
+class SentenceR2D2(SentenceMethod, TrainingSettings):
     """Ridge regression on the encoder's vectors, with a meta-learned penalty, scale and shift."""
+
+    steps: Steps = 200
+    rate: Positive = 0.05
+    check_every: Steps = 50
+
+    traits = Traits(
+        amplifies_rounding=False,
+        quick_seconds=30,
+        budgets={"smoke": {"max_tokens": 12, "steps": 2, "validation_episodes": 2}},
+    )
 
     def learn_from_corpus(self, train: Split, validation: Split, context: Context) -> Checkpoint:
         encoder = self.encoder(context)

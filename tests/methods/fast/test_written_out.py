@@ -56,7 +56,7 @@ def test_a_meta_learner_has_autograds_loss_gradient_and_scores(vectors, name, ch
 def test_fine_tuning_ends_at_autograds_weights(vectors, changes, multi_label):
     task, results = episodes(multi_label)[0], []
     for method in both("ataml-tcn-att-finetuned", vectors, tune_steps=4, **changes):
-        learner = FineTuner(method, network_of(method), Context())
+        learner = FineTuner(method, method, network_of(method), Context())
         predictor = learner.adapt(task.support)
         results.append((predictor.history[-1], predictor.scores([*task.query.texts, ""])))
     torch.testing.assert_close(*results)
