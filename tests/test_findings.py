@@ -10,6 +10,7 @@ import pytest
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import estimate
+from fewshot_lib.studies import scores, thresholds
 from fewshot_lib.studies.claims import (
     ATAML,
     ATAML_START,
@@ -22,13 +23,12 @@ from fewshot_lib.studies.claims import (
     Comparison,
 )
 from fewshot_lib.studies.paper import TABLES, five_way_figure
-from fewshot_lib.studies.published import published
-from fewshot_lib.studies.replicates import HEADLINE, REPLICATES, SHOTS, levels, replicate_specs
+from fewshot_lib.studies.published import SHOTS, measured, published, published_gap
+from fewshot_lib.studies.replicates import HEADLINE, levels, replicate_specs
 from fewshot_lib.studies.rescaling import gain, replicated_gap
-from fewshot_lib.studies.starts import Arm, Column, gaps
-from fewshot_lib.studies.tables import Table, table_specs
+from fewshot_lib.studies.starts import Arm
 from fewshot_lib.studies.tuning import PRINTED_SEARCHES
-from fewshot_lib.studies.verdicts import by_claim
+from fewshot_lib.studies.verdicts import verdicts
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
@@ -38,7 +38,7 @@ SUPERVISED = "supervised-tcn-att"
 
 def full_table(number):
     layout, options = TABLES[number], Options(profile="full")
-    return Table(number, layout, options, [published(spec) for spec in table_specs(layout, options)], 0)
+    return scores.scores(layout, options, [published(spec) for spec in scores.table_specs(layout, options)])
 
 
 def test_the_readme_and_the_landing_page_have_the_same_five_findings():
@@ -55,7 +55,7 @@ def test_the_readmes_table():
 
 
 def test_ataml_is_at_or_above_every_cell_of_table_3():
-    cells = [cell for cell in full_table(3).cells if cell.method == ATAML]
+    cells = [cell for cell in full_table(3).itertuples() if cell.method == ATAML]
     assert [cell.score.mean >= cell.paper for cell in cells] == [True] * 8
 
 
@@ -71,10 +71,12 @@ def test_ataml_scores_about_what_the_papers_does_and_its_rivals_score_more(k_sho
 
 def test_a_meta_learned_start_helps_at_one_shot_and_not_at_five():
     assert f"beat random ones by {replicated_gap(ATAML_START, RANDOM).mean:.0f} points" in FINDINGS[1]
-    verdicts = by_claim()["Meta-learning beats random and pretrained starts"]
-    assert [verdict.like_with_like.outcome for verdict in verdicts] == ["holds", "no material difference"]
-    assert all(each.gap.mean > 0 and each.outcome == "undecided" for each in verdicts[0].evidence)
-    assert all(each.gap.below_zero for each in verdicts[1].evidence)
+    claim = verdicts().query("says == 'Meta-learning beats random and pretrained starts'")
+    alike = claim[claim.like_with_like].groupby("k_shot").verdict.first()
+    assert list(alike) == ["holds", "no material difference"]
+    one, five = (rows for _, rows in claim[~claim.like_with_like].groupby("k_shot"))
+    assert all(each.gap.mean > 0 and each.outcome == "undecided" for each in one.itertuples())
+    assert all(gap.below_zero for gap in five.gap)
 
 
 def test_at_five_shots_the_inner_loops_cost_points():
@@ -100,25 +102,23 @@ def test_ataml_with_an_lstm_cannot_be_told_from_knn(k_shot):
 
 
 def test_attention_helps_on_some_other_tasks():
-    assert full_table(4).gaps(MAML, "maml-tcn")[10, 5].low > 1
+    assert scores.gaps(full_table(4), (MAML, "maml-tcn")).set_index("task").gap["10-way 5-shot"].low > 1
 
 
-def test_another_processor_moved_one_score_of_maml_by_three_points():
-    [first], [again] = (replicate_specs(MAML, REPLICATES[:1], study) for study in ("scores", "threshold"))
-    first, again = published(first), published(again)
-    assert first.hardware != again.hardware
-    assert first.facts["best_step"] != again.facts["best_step"]
-    assert round(np.mean(first.result["micro_f1"]) - np.mean(again.result["micro_f1"])) == 3
+def test_a_run_that_was_made_twice_moved_only_if_its_processor_was_another():
+    assert "A run repeats exactly on one machine." in README
+    runs = thresholds.repeats()
+    assert list(runs.other_processor | np.isclose(runs.moved, 0)) == [True] * 6
 
 
 def test_a_table_names_the_cells_that_kept_their_first_weights():
-    assert "MAML TCN (A) at 5-way 5-shot and 10-way 5-shot" in full_table(1).notes
-    assert "ATAML" not in full_table(3).notes.partition("first weights")[2].partition(".")[0]
+    assert "MAML TCN (A) at 5-way 5-shot and 10-way 5-shot" in full_table(1).attrs["notes"]
+    assert "ATAML" not in full_table(3).attrs["notes"].partition("first weights")[2].partition(".")[0]
 
 
 def test_neither_attention_nor_the_hybrids_classifier_gains_a_point():
     for claim in "Attention always helps", "The non-linear classifier improves on prototypes":
-        assert all(each.gap.mean < 1 for verdict in by_claim()[claim] for each in verdict.evidence)
+        assert max(row.gap.mean for row in verdicts().itertuples() if row.says == claim) < 1
 
 
 def test_the_two_prototypical_networks_differ_only_in_the_classifier():
@@ -145,8 +145,8 @@ def test_at_five_shots_ataml_with_an_lstm_is_level_with_the_fine_tuned_tcn():
 
 
 def test_with_ten_labels_the_random_start_falls_far_behind():
-    found = gaps(Arm("ATAML", "all weights"), Arm("random", "all weights"))
-    assert found[Column("minireuters", 10, 5)].low > 10
+    runs = (Arm(start, "all weights").spec("minireuters", 10, 5) for start in ("ATAML", "random"))
+    assert published_gap(*runs).low > 10
 
 
 def test_the_rescaling_helps_the_random_start_about_twice_as_much():
@@ -155,10 +155,10 @@ def test_the_rescaling_helps_the_random_start_about_twice_as_much():
         assert 1.5 < gain(RANDOM).mean / gain(method).mean < 2.5
     as_printed = replicated_gap(ATAML, RANDOM, rescaled=False).mean
     assert 1.5 < as_printed / replicated_gap(ATAML, RANDOM).mean < 2.5
-    assert 0.4 < as_printed / Comparison(ATAML, RANDOM, 3).paper < 0.6
+    assert 0.4 < as_printed / Comparison(ATAML, RANDOM, 3).paper.mean < 0.6
 
 
 def test_taml_does_not_collapse_without_the_rescaling():
     assert abs(replicated_gap(ATAML, TAML, rescaled=False).mean) < MATERIAL
     [search] = [each for each in PRINTED_SEARCHES if each.method == TAML]
-    assert np.ptp(search.scores()) < MATERIAL
+    assert np.ptp([np.mean(measured(search.specs(trial))) for trial in search.trials]) < MATERIAL

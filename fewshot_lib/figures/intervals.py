@@ -124,7 +124,7 @@ def plot_luck(gaps: pd.DataFrame) -> HTML:
 
 def plot_trials(trials: pd.DataFrame) -> HTML:
     figure, ax = plt.subplots(figsize=(7.5, 1.1 + 0.25 * trials.search.nunique()))
-    ring = {"marker": "o", "markersize": 9, "markerfacecolor": "none", "color": INK, "linestyle": "none"}
+    ring: dict = {"marker": "o", "markersize": 9, "fillstyle": "none", "color": INK, "linestyle": "none"}
     look = {"palette": {method: colour(method) for method in trials.method}, "alpha": 0.8, "legend": False}
     sns.stripplot(trials, x="score", y="search", hue="method", jitter=False, ax=ax, **look)
     ax.plot("score", "search", data=trials[trials.best], **ring)

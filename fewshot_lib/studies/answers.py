@@ -16,7 +16,7 @@ PAIRED = "difference, with its 95% interval"  # The heading over columns of gaps
 
 
 def answer(rows: Iterable[Sequence], columns: str, **caption: str) -> pd.DataFrame:
-    """`columns` names the fields of each row, with spaces between.
+    """`columns` names the fields of each row, with spaces between. A row may leave out its last ones.
 
     To be shown as a table, the first four are a cell's row, its group of columns, its column and its value.
     `figures/tables.py` lists the further columns that it shows. The `caption` may have:

@@ -46,8 +46,10 @@ class Entry:
 
     def cell(self, benchmark: str, k_shot: int) -> list[Spec]:
         """The runs behind one figure of the leaderboard."""
-        run = {"study": self.study, "settings": self.settings, "k_shot": k_shot, "episodes": self.episodes}
-        return [full_spec(self.method, split_name(benchmark, split), **run) for split in self.class_splits]
+        return [
+            full_spec(self.method, corpus, self.study, self.settings, k_shot=k_shot, episodes=self.episodes)
+            for corpus in (split_name(benchmark, split) for split in self.class_splits)
+        ]
 
     def timing(self, benchmark: str) -> Spec:
         """Of one 1-shot task. It shares the first split's training."""

@@ -18,7 +18,7 @@ from fewshot_lib.studies.published import SHOTS, full_spec, measured, published_
 type Pairs = dict[tuple[str, str], list[Spec]]  # By row and column: two runs to compare.
 
 CORPORA = ("minireuters", "reuters-single", "ministack-single", "banking77", "clinc150")
-_TASKS = {f"{n}-way {k}-shot": {"n_way": n, "k_shot": k} for n, k in product((5, 10), SHOTS)}
+_TASKS = {f"{n}-way {k}-shot": (n, k) for n, k in product((5, 10), SHOTS)}
 # Each part of the method that a setting turns off, with a corpus on which it can matter.
 _PARTS = [
     *product(("layers", "neighbours", "attention", "words", "metric", "meta_learn"), CORPORA),
@@ -49,9 +49,9 @@ def _corpus_free_pairs() -> Pairs:
 def _rival_pairs() -> Pairs:
     return {
         (f"{rival.replace('-', ' ')}, {corpus}", task): [
-            full_spec(method, corpus, **_TASKS[task]) for method in ("sentence-meta", rival)
+            full_spec(method, corpus, n_way=n, k_shot=k) for method in ("sentence-meta", rival)
         ]
-        for (rival, corpus), task in product(_RIVALS, _TASKS)
+        for (rival, corpus), (task, (n, k)) in product(_RIVALS, _TASKS.items())
     }
 
 
@@ -92,9 +92,9 @@ def setfit_races() -> list[dict[str, Any]]:
 def targets() -> pd.DataFrame:
     """Each target, the evidence on it, and whether it is met."""
     over_paper = []
-    for task in _TASKS.values():
-        ours = estimate(*measured([full_spec("sentence-meta", **task)]))
-        paper = paper_figures(3)["ataml-tcn-att", *task.values(), "micro_f1"]
+    for n, k in _TASKS.values():
+        ours = estimate(*measured([full_spec("sentence-meta", n_way=n, k_shot=k)]))
+        paper = paper_figures(3)["ataml-tcn-att", n, k, "micro_f1"]
         over_paper.append(Difference(ours.mean - paper, ours.ci95))
     gaps = leads()
     over_ridge, over_prototypes = (gaps[gaps.row.str.startswith(name)] for name in ("tfidf", "sentence"))

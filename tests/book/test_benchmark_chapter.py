@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from fewshot_lib.experiments.query_sets import KINDS
-from fewshot_lib.studies.entries import SHOTS, all_specs
-from fewshot_lib.studies.leaderboard import ALL, published_standings
-from fewshot_lib.studies.leaderboard_studies import gap, query_study
-from fewshot_lib.studies.published import published
+from fewshot_lib.studies.ablation import with_other_queries
+from fewshot_lib.studies.leaderboard import ALL, gap, specs, standings
+from fewshot_lib.studies.published import SHOTS, published
 
 ROOT = Path(__file__).parents[2]
 CHAPTER = (ROOT / "book/benchmark.ipynb").read_text("utf-8")
@@ -18,17 +17,17 @@ CHAPTER = (ROOT / "book/benchmark.ipynb").read_text("utf-8")
 
 @pytest.fixture(scope="module")
 def rows():
-    return {row.name: row for row in published_standings()}
+    return dict(list(standings().groupby("method")))
 
 
 def lead(rows, first, second, k_shot):
-    return gap(rows[first].accuracies, rows[second].accuracies, ALL, k_shot)
+    return gap(rows[first], rows[second], ALL, k_shot)
 
 
 def test_one_split_is_points_away_from_the_mean_of_five(rows):
     assert "Our own five splits differ by more than that" in CHAPTER
     for name in "tfidf-ridge", "sentence-meta":
-        by_split = rows[name].accuracies["20news", 1].mean(axis=1)
+        by_split = rows[name].query("corpus == '20news' and k_shot == 1").accuracies.item().mean(axis=1)
         assert np.abs(by_split - by_split.mean()).max() > 2
 
 
@@ -47,15 +46,15 @@ def test_names_and_queries_add_most_at_one_shot(rows):
 
 def test_few_or_uneven_queries_lose_most_of_the_gain():
     assert "Most of the queries' gain is gone when they are few or uneven." in CHAPTER
-    gains = {kind: by_shots[1].gain for kind, by_shots in query_study().items()}
+    gains = with_other_queries().query("measure == 'gain' and k_shot == 1").set_index("kind").value
     for kind in "1 a label", "5 at random", "uneven", "all of one label":
         assert gains[kind].high < gains["as published"].low / 2
 
 
 def test_the_hybrid_network_often_peaked_at_its_last_step():
     assert "the hybrid network was often still improving when its training ended" in CHAPTER
-    specs = [spec for spec in all_specs() if (spec.method, spec.study) == ("hybrid-protonet", "scores")]
-    records = [published(spec) for spec in specs]
+    runs = [spec for spec in specs() if (spec.method, spec.study) == ("hybrid-protonet", "scores")]
+    records = [published(spec) for spec in runs]
     assert np.mean([record.facts["best_step"] == record.curve[-1]["step"] for record in records]) >= 0.5
 
 
@@ -71,4 +70,7 @@ def test_the_figures_of_the_readme(rows):
     assert len(shown) >= 4
     for track, name, *figures in shown:
         row = rows[name.strip("`")]
-        assert [track, *figures] == [row.track, *(f"{row.mean(ALL, k):.1f}" for k in SHOTS)]
+        assert [track, *figures] == [
+            *set(row.track),
+            *row.groupby("k_shot").score.mean().map("{:.1f}".format),
+        ]

@@ -10,8 +10,8 @@ from fewshot_lib.data.standard import BENCHMARKS
 from fewshot_lib.experiments import runner, single_run
 from fewshot_lib.experiments.records import published_dir
 from fewshot_lib.experiments.spec import Spec
-from fewshot_lib.studies import entries
-from fewshot_lib.studies.entries import Entry
+from fewshot_lib.studies import leaderboard
+from fewshot_lib.studies.leaderboard import Entry
 
 MINE = """
 import numpy as np
@@ -35,7 +35,7 @@ def test_the_published_leaderboard_needs_no_run_and_no_corpus(cache, capsys, mon
     assert main(["benchmark", "tfidf-ridge", "--format", "csv"]) == 0  # Its row is there already.
     rows = printed_rows(capsys)
     cells = {(row["method"], row["corpus"], row["k_shot"]): row for row in rows}
-    assert len(rows) == len(cells) == 14 * (len(entries.ROWS) + 1)
+    assert len(rows) == len(cells) == 14 * (len(leaderboard.ROWS) + 1)
     assert {row["corpus"] for row in rows} == set(BENCHMARKS)
 
     theirs = cells["LAQDA (independent rerun)", "huffpost", "1"]
@@ -57,7 +57,7 @@ def test_the_published_leaderboard_needs_no_run_and_no_corpus(cache, capsys, mon
 def test_a_users_method_resumes_after_a_stop_and_joins_its_own_track(own_folder, capsys, monkeypatch):
     (own_folder / "mine.py").write_text(MINE)
     corpus, started = toy_corpus(False), []
-    monkeypatch.setattr(entries, "ROWS", (Entry("tfidf-ridge"),))
+    monkeypatch.setattr(leaderboard, "ROWS", (Entry("tfidf-ridge"),))
     monkeypatch.setattr(Spec, "load_corpus", lambda spec: corpus)
     monkeypatch.setattr(runner, "prefetch", lambda specs: None)
 

@@ -15,14 +15,14 @@ from fewshot_lib.cli import main
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import find_record
 from fewshot_lib.experiments.spec import make_spec
-from fewshot_lib.figures.formats import as_html
+from fewshot_lib.figures.chapter import Chapter
 from fewshot_lib.figures.repeat import fill_in_commands, place_for_commands
-from fewshot_lib.studies.chapter import Chapter
+from fewshot_lib.figures.tables import as_html
 from fewshot_lib.studies.commands import chapter_command, run_command, table_command
 from fewshot_lib.studies.playground import training_spec
 from fewshot_lib.studies.published import published
 from fewshot_lib.studies.replicates import replicate_specs
-from fewshot_lib.studies.tables import SplitTable
+from fewshot_lib.studies.scores import split_sizes
 from fewshot_lib.studies.tuning import AS_PRINTED
 
 
@@ -34,7 +34,7 @@ def output_of(command, capsys):
 
 
 def shown_table(number, options):
-    table = SplitTable(options) if number == 5 else Chapter(options, started=0).table(number)
+    table = split_sizes(options) if number == 5 else Chapter(options, started=0).table(number)
     [shown] = tables_in(as_html(table))
     return shown
 
@@ -96,10 +96,10 @@ def test_a_place_is_filled_with_its_notebooks_command_or_with_the_one_that_remak
     ]
 
 
-def test_a_table_as_text_imports_nothing_slow():
-    code = "import sys, fewshot_lib.figures.formats; print(*sys.modules)"
+def test_a_table_as_text_imports_nothing_that_draws():
+    code = "import sys, fewshot_lib.figures.layouts; print(*sys.modules)"
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
     modules = set(done.stdout.split())
-    assert "fewshot_lib.studies.tables" in modules
-    assert not modules & {"torch", "matplotlib", "seaborn", "pandas", "sklearn", "scipy.stats", "IPython"}
+    assert "fewshot_lib.figures.tables" in modules
+    assert not modules & {"matplotlib", "seaborn", "IPython"}

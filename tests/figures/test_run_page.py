@@ -7,7 +7,7 @@ from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import find_record, write_record
 from fewshot_lib.experiments.single_run import run
 from fewshot_lib.experiments.spec import make_spec
-from fewshot_lib.figures import sketches
+from fewshot_lib.figures import tiny_plots
 from fewshot_lib.figures.run_page import run_page
 from fewshot_lib.studies.replicates import replicate_specs
 
@@ -58,17 +58,17 @@ def test_the_python_on_a_trials_page_repeats_the_trial(cache, published):
     assert names["again"].result == trial.result
 
 
-def test_the_sketches_by_hand():
+def test_the_tiny_plots_by_hand():
     """The plotting area runs from 44 to 304 across, and from 130 up to 10."""
-    bars = parsed(sketches.histogram([0, 1, 52, 100], "accuracy")).select("rect")
+    bars = parsed(tiny_plots.histogram([0, 1, 52, 100], "accuracy")).select("rect")
     heights = {float(bar["x"]): float(bar["height"]) for bar in bars if float(bar["height"])}
     assert heights == {44: 120, 174: 60, 291: 60}
-    dots = parsed(sketches.curve([10, 20], [3, 1], "loss", kept=20)).select("circle")
+    dots = parsed(tiny_plots.curve([10, 20], [3, 1], "loss", kept=20)).select("circle")
     assert [(dot["cx"], dot["cy"], dot["r"]) for dot in dots] == [
         ("174.0", "10.0", "2"),
         ("304.0", "130.0", "5"),
     ]
-    assert parsed(sketches.curve([10], [3], "loss", kept=None)).circle["cy"] == "70.0"
+    assert parsed(tiny_plots.curve([10], [3], "loss", kept=None)).circle["cy"] == "70.0"
 
 
 def test_a_run_that_was_trained_for_other_shots_is_repeated_from_python(record):

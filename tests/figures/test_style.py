@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup
 
 from fewshot_lib.experiments.records import read_record
 from fewshot_lib.figures.diagrams import draw_attentive_network
-from fewshot_lib.figures.figures import plot_embeddings
+from fewshot_lib.figures.plane import plot_embeddings
 
 SAMPLE = read_record(Path(__file__).parents[1] / "experiments" / "record-format-1.json")
 WORDS = ["$5 to $10", r"$\nonsense{$", r"a \$ b $", "_other", "<b>&"]

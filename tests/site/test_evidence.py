@@ -4,9 +4,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from fewshot_lib.experiments.options import Options
-from fewshot_lib.figures.formats import as_html, gaps_as_html
+from fewshot_lib.figures.chapter import Chapter
+from fewshot_lib.figures.tables import as_html
 from fewshot_lib.site.evidence import add_evidence
-from fewshot_lib.studies.chapter import Chapter
+from fewshot_lib.studies import scores
 from fewshot_lib.studies.results import results
 
 
@@ -29,7 +30,7 @@ def site(tmp_path_factory):
     """Two chapters that were executed with different parameters, as after `fewshot book --only`."""
     site = tmp_path_factory.mktemp("site")
     table = Chapter(Options(profile="full"), started=0).table(8)
-    gaps = gaps_as_html(table, [table.layout.methods])
+    gaps = as_html(scores.gaps(table, ("ataml-lstm-att", "ataml-tcn-att")))
     write_chapter(site, "new", 'profile = "full"\njobs = 2\n', as_html(table) + gaps)
     write_chapter(site, "old", 'profile = "smoke"\nseed = 3\n', gaps + '<a data-record="gone-0.json">1</a>')
     add_evidence(site)

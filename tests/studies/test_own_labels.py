@@ -20,4 +20,4 @@ def test_a_target_that_is_missed_by_a_hair_is_missed(monkeypatch):
     for corpus, accuracy in zip(own_labels.CORPORA, (83.59, 90.3, 99), strict=True):
         record["default"][corpus]["accuracy"] = accuracy
     monkeypatch.setattr(own_labels, "benchmark", lambda: record)
-    assert own_labels.targets()[0].met == [False, True, True]
+    assert own_labels.targets().met[:3].tolist() == [False, True, True]

@@ -11,7 +11,7 @@ from fewshot_lib.studies.starts import (
     META_STARTS,
     STARTS,
     Arm,
-    gaps,
+    contrasts,
     is_material,
     tally,
 )
@@ -19,12 +19,16 @@ from fewshot_lib.studies.starts import (
 TUNED = {arm.start: arm for arm in FINE_TUNED}
 
 
+def gaps(first, second):
+    return contrasts({"": (first, second)})
+
+
 @pytest.mark.parametrize("column", COLUMNS, ids=str)
 def test_all_starts_have_one_recipe_and_all_ways_have_one_start(column):
     shared = "max_tokens", "hidden", "dropout", "scale", "tune_steps", "tune_rate", "tune_head_rate"
-    assert len({tuple(arm.spec(column).settings[name] for name in shared) for arm in FINE_TUNED}) == 1
+    assert len({tuple(arm.spec(*column).settings[name] for name in shared) for arm in FINE_TUNED}) == 1
     for start in ("supervised", *META_STARTS):
-        assert len({arm.spec(column).training_key() for arm in ARMS if arm.start == start}) == 1
+        assert len({arm.spec(*column).training_key() for arm in ARMS if arm.start == start}) == 1
 
 
 def test_a_material_gap_is_both_large_and_clear_of_zero():
@@ -35,25 +39,27 @@ def test_a_material_gap_is_both_large_and_clear_of_zero():
 def test_a_meta_learned_start_is_never_behind_a_random_one():
     assert tally(TUNED["ATAML"], TUNED["random"]) == "ahead in 4 of the 6 columns, and behind in none"
     for start in META_STARTS:
-        assert not any(gap.below_zero for gap in gaps(TUNED[start], TUNED["random"]).values())
+        assert not any(gap.below_zero for gap in gaps(TUNED[start], TUNED["random"]).gap)
 
 
 def test_training_gains_much_on_minireuters_and_little_on_the_single_label_stand_in():
+    def means(first, second, corpus):
+        found = gaps(TUNED[first], TUNED[second])
+        return [gap.mean for gap in found.gap[found.corpus == corpus]]
+
     for start in ("supervised", *META_STARTS):
-        found = gaps(TUNED[start], TUNED["random"])
-        assert all(found[column].mean > 8 for column in COLUMNS if column.corpus == "minireuters")
-        assert all(found[column].mean < 3.5 for column in COLUMNS if column.corpus == "ministack-single")
-    found = gaps(TUNED["supervised"], TUNED["ATAML"])
-    assert all(found[column].mean > 0 for column in COLUMNS if column.corpus == "minireuters")
+        assert min(means(start, "random", "minireuters")) > 8
+        assert max(means(start, "random", "ministack-single")) < 3.5
+    assert min(means("supervised", "ATAML", "minireuters")) > 0
 
 
 def test_freezing_costs_over_ten_points_on_the_larger_tasks():
     for arm in [*(Arm(start, "attention and head") for start in STARTS), Arm("ATAML", "its inner loop")]:
         found = gaps(arm, TUNED[arm.start])
-        assert all(found[column].mean < -10 for column in COLUMNS if column.k_shot == 5), arm
+        assert max(gap.mean for gap in found.gap[found.task == "10 × 5"]) < -10, arm
 
 
 def test_at_one_shot_on_minireuters_every_trained_start_was_best_at_its_last_check():
     for start in ("supervised", *META_STARTS):
-        record = published(TUNED[start].spec(COLUMNS[0]))
+        record = published(TUNED[start].spec())
         assert record.facts["best_step"] == record.spec.settings["steps"]

@@ -6,8 +6,14 @@ import pytest
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import make_spec
+from fewshot_lib.experiments.statistics import Estimate
 from fewshot_lib.studies import tuning
 from fewshot_lib.studies.published import measured
+
+
+def winner_of(search):
+    [place] = np.flatnonzero(tuning.trial_means([search]).best)
+    return place
 
 
 def each(searches):
@@ -26,22 +32,23 @@ def test_the_equations_as_printed_have_five_trials_and_the_settings_of_the_best(
     specs = [spec for trial in search.trials for spec in search.specs(trial)]
     assert len({spec.key() for spec in specs}) == 5
     assert {(spec.study, spec.settings["scale"]) for spec in specs} == {("validation", 0)}
-    assert tuning.PRINTED_WINNERS[search.method] == search.winner()
+    assert tuning.PRINTED_WINNERS[search.method] == winner_of(search)
 
 
 @each((*tuning.SEARCHES, tuning.SIGNATURES_SEARCH))
 def test_a_family_is_published_with_all_the_settings_of_its_winner(search):
     """So its budget and its checks, too, are those that it was tuned with."""
-    winner = search.specs(search.trials[search.winner()])[0]
+    winner = search.specs(search.trials[winner_of(search)])[0]
     assert make_spec(search.method, winner.corpus, Options(profile="full")).settings == winner.settings
 
 
 def test_the_best_mean_wins_a_tie_goes_to_the_earlier_and_a_divergence_loses(monkeypatch):
-    scores = np.array([[50] * 4, [99, 99, 99, 0], [60] * 4, [60.04] * 4, [80, 50, 50, 50]])
-    monkeypatch.setattr(tuning.Search, "scores", lambda self: scores)
-    assert tuning.ATAML_SEARCH.winner() == 2
+    means = np.ravel([[50] * 4, [99, 99, 99, 0], [60] * 4, [60.04] * 4, [80, 50, 50, 50]])
+    scores = (Estimate(mean, 1) if mean else None for mean in means)
+    monkeypatch.setattr(tuning, "score_and_record", lambda spec: (next(scores), None))
+    assert winner_of(tuning.ATAML_SEARCH) == 2
 
 
 def test_the_larger_inner_step_is_taken_up_only_if_it_gains_a_point():
-    usual, larger = np.mean([measured(specs) for specs in tuning.step_study().values()], axis=(0, 2))
+    usual, larger = (np.mean(measured(specs)) for specs in tuning.step_specs().values())
     assert (larger - usual > 1) == bool(METHODS["ataml-tcn-att"].method.per_label_step)

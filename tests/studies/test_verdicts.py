@@ -3,18 +3,15 @@ import pytest
 from scipy import stats
 
 from fewshot_lib.experiments.statistics import p_value
-from fewshot_lib.figures.verdict_tables import remarks
-from fewshot_lib.studies.claims import CLAIMS, COMPARISONS, Claim, Comparison, comparisons_of
-from fewshot_lib.studies.verdicts import judge
+from fewshot_lib.studies.claims import Claim, Comparison
+from fewshot_lib.studies.verdicts import comparisons, judge, remarks, specs
 
 NOISE = np.array([-1, -0.5, 0, 0.5, 1])  # A standard error of 0.354, and an interval of ± 0.98.
 
 
 def verdict(*means, always=False, spread=1, **margins):
-    found = {
-        Comparison("knn", str(i), None, **margins): mean + spread * NOISE for i, mean in enumerate(means)
-    }
-    return judge([Claim("", "", "", tuple(found), always=always)], found)[0]
+    found = {Comparison("knn", str(i), **margins): mean + spread * NOISE for i, mean in enumerate(means)}
+    return judge(comparisons([Claim("", "", "", tuple(found), always=always)], [1]), found.get).iloc[0]
 
 
 @pytest.mark.parametrize(
@@ -46,30 +43,30 @@ def verdict(*means, always=False, spread=1, **margins):
     ],
 )
 def test_the_rules_by_hand(means, rules, outcome):
-    assert verdict(*means, **rules).outcome == outcome
+    assert verdict(*means, **rules).verdict == outcome
 
 
 def test_the_statistics_agree_with_scipy():
     values = np.random.default_rng(0).normal(1, 2, 5)
     assert p_value(values) == pytest.approx(stats.ttest_1samp(values, 0).pvalue)
-    assert verdict(2).evidence[0].effect_size == pytest.approx(2 / stats.tstd(NOISE))
+    assert verdict(2).effect_size == pytest.approx(2 / stats.tstd(NOISE))
 
 
 def test_where_no_method_differs_about_one_book_in_twenty_finds_anything():
-    rng, comparisons = np.random.default_rng(0), comparisons_of(CLAIMS)
-    books = [judge(CLAIMS, {c: rng.normal(c.margin, 3, 5) for c in comparisons}) for _ in range(300)]
-    wrong = [any(e.adjusted_p <= 0.05 for v in book for e in v.all_evidence) for book in books]
+    rng, planned = np.random.default_rng(0), comparisons(shots=[1])
+    books = [judge(planned, lambda each: rng.normal(each.margin, 3, 5)) for _ in range(300)]
+    wrong = [book.adjusted_p.min() <= 0.05 for book in books]
     assert 0.01 < np.mean(wrong) < 0.09
 
 
 def test_the_papers_differences_never_use_the_miscopied_row():
-    assert Comparison("ataml-tcn-att", "knn", 9).paper == pytest.approx(66.3 - 46.7)
-    assert Comparison("random-tcn-att", "random-tcn", 7).paper == pytest.approx(38.9 - 18.7)
-    assert Comparison("random-tcn-att", "ulmfit", 1).paper == pytest.approx(41.52 - 28.46)
+    assert Comparison("ataml-tcn-att", "knn", 9).paper.mean == pytest.approx(66.3 - 46.7)
+    assert Comparison("random-tcn-att", "random-tcn", 7).paper.mean == pytest.approx(38.9 - 18.7)
+    assert Comparison("random-tcn-att", "ulmfit", 1).paper.mean == pytest.approx(41.52 - 28.46)
 
 
 def test_the_papers_difference_is_that_of_the_same_number_of_shots():
-    assert Comparison("ataml-tcn-att", "maml-tcn-att", 3, k_shot=5).paper == pytest.approx(76.5 - 74.1)
+    assert Comparison("ataml-tcn-att", "maml-tcn-att", 3, k_shot=5).paper.mean == pytest.approx(76.5 - 74.1)
 
 
 @pytest.mark.parametrize(
@@ -80,18 +77,17 @@ def test_the_papers_difference_is_that_of_the_same_number_of_shots():
     ],
 )
 def test_a_sentence_says_when_like_with_like_comes_out_otherwise(alike_gap, said):
-    as_in_paper, alike = Comparison("knn", "a", None), Comparison("knn", "b", None)
+    as_in_paper, alike = Comparison("knn", "a"), Comparison("knn", "b")
     found = {as_in_paper: NOISE - 9, alike: NOISE + alike_gap}
-    assert remarks(judge([Claim("", "", "", (as_in_paper,), (alike,))], found)) == said
+    assert remarks(judge(comparisons([Claim("", "", "", (as_in_paper,), (alike,))], [1]), found.get)) == said
 
 
 def test_the_rows_of_every_comparison_read_the_same_words():
-    specs = [spec for comparison in COMPARISONS for side in comparison.specs() for spec in side]
-    assert {spec.settings["max_tokens"] for spec in specs} == {256}
+    assert {spec.settings["max_tokens"] for spec in specs()} == {256}
 
 
 def test_with_one_recipe_the_rows_are_fine_tuned_alike():
     names = "tune_steps", "tune_rate", "tune_head_rate", "hidden", "dropout", "scale"
-    alike = [comparison for comparison in COMPARISONS if comparison.same_recipe]
-    specs = [spec for comparison in alike for side in comparison.specs() for spec in side]
-    assert len({tuple(spec.settings[name] for name in names) for spec in specs}) == 1
+    alike = [comparison for comparison in comparisons().comparison if comparison.same_recipe]
+    runs = [spec for comparison in alike for side in comparison.specs() for spec in side]
+    assert len({tuple(spec.settings[name] for name in names) for spec in runs}) == 1

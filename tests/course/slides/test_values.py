@@ -6,6 +6,7 @@ from scipy import stats
 
 from fewshot_lib.course.slides.values import Gap, check, gap, record, replicated_gap, score
 from fewshot_lib.errors import UserError
+from fewshot_lib.studies.claims import Comparison
 from fewshot_lib.studies.verdicts import verdicts
 
 
@@ -27,13 +28,8 @@ def test_a_gap_is_paired_on_the_episodes_that_both_met():
 
 def test_a_replicated_gap_is_the_one_behind_the_books_verdict():
     pair = ("maml-tcn-att", "random-tcn-att")
-    [evidence] = [
-        each
-        for verdict in verdicts()
-        for each in verdict.evidence
-        if (each.comparison.first, each.comparison.second) == pair
-    ]
-    assert str(replicated_gap(*pair)) == evidence.gap.signed()
+    [found] = [row.gap for row in verdicts().itertuples() if row.comparison == Comparison(*pair, table=3)]
+    assert str(replicated_gap(*pair)) == found.signed()
 
 
 def test_a_gap_is_ahead_or_behind_only_if_its_whole_interval_is():
