@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewshot_lib.classifier.format_1 import Format1Model
 from fewshot_lib.classifier.model import Model
+from fewshot_lib.classifier.old_formats import Format1Model
 from fewshot_lib.errors import UserError
 
 _MOST_TEXTS = 512  # In a batch.

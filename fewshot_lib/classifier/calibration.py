@@ -19,25 +19,32 @@ _DOUBT_OF_RULE = np.array([2.0, 2.0, 1.0])
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """`rivalry` [N, N] says how far two labels exclude each other. It is None if a text has only one."""
+    """`exclusion` [N, N] says how far two labels exclude each other. It is None if a text has only one."""
 
     rule: np.ndarray
-    rivalry: np.ndarray | None = None
+    exclusion: np.ndarray | None = None
 
     @classmethod
     def fit(
-        cls, raw: np.ndarray, targets: np.ndarray, rivalry: np.ndarray | None, guessed: bool = False
+        cls, raw: np.ndarray, targets: np.ndarray, exclusion: np.ndarray | None, guessed: bool = False
     ) -> "Calibration":
         """The likeliest rule, given the default and the raw scores [texts, N] of held-out examples."""
         raw = raw.astype(float)
-        if rivalry is None:
+        if exclusion is None:
             return cls(_fit_scale(raw, targets, _SCALE_AFTER_GUESSES if guessed else _DEFAULT_SCALE), None)
-        return cls(_fit_rule(_evidence(raw, rivalry), targets), rivalry)
+        return cls(_fit_rule(_evidence(raw, exclusion), targets), exclusion)
 
     def probabilities(self, raw: np.ndarray) -> np.ndarray:
-        if self.rivalry is None:
+        if self.exclusion is None:
             return softmax(self.rule * raw, axis=1)
-        return expit(_evidence(raw, self.rivalry) @ self.rule)
+        return expit(_evidence(raw, self.exclusion) @ self.rule)
+
+
+def label_exclusion(targets: np.ndarray) -> np.ndarray:
+    """[N, N]: 1 for two labels that never share a text, and near 0 where one always comes with the other."""
+    together = targets.T @ targets
+    given = (together - 1).clip(min=0) / together.diagonal().clip(min=1)  # Once may be chance.
+    return (1 - np.maximum(given, given.T)) * (1 - np.eye(len(given), dtype=given.dtype))
 
 
 def _fit_scale(raw: np.ndarray, targets: np.ndarray, default: float) -> np.ndarray:
@@ -60,12 +67,12 @@ def _fit_rule(evidence: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return minimize(loss, _DEFAULT_RULE, bounds=[(0, None), (0, None), (None, None)]).x
 
 
-def _evidence(raw: np.ndarray, rivalry: np.ndarray) -> np.ndarray:
+def _evidence(raw: np.ndarray, exclusion: np.ndarray) -> np.ndarray:
     """[texts, N, 3]: each label's score, its lead over its best rival, and 1.
 
     A label that goes with others, such as `urgent`, is no rival of theirs, and so does not push them out.
     """
-    best_rival = np.stack([(raw * rivals).max(axis=1) for rivals in rivalry], axis=1)
+    best_rival = np.stack([(raw * rivals).max(axis=1) for rivals in exclusion], axis=1)
     return np.stack([raw, raw - best_rival, np.ones_like(raw)], axis=-1)
 
 

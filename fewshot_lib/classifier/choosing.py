@@ -40,14 +40,14 @@ def suggest(
     if len(positions) <= count:
         return positions
 
-    reader = fitted.reader if fitted else Reader(encoder, device)
+    reader = fitted.reader if fitted else Reader.of(encoder, device)
     vectors, doubts = [], []
     bar = tqdm(positions, unit=" rows", disable=None if progress else True)
     for part in in_batches(texts[position] for position in bar):
-        reading = reader.read(part)
-        vectors.append(plain_vectors(reading).numpy())
+        encoded = reader.read(part)
+        vectors.append(plain_vectors(encoded).numpy())
         if fitted:
-            doubts.append(1 - fitted.kind.confidence(fitted.assess(part, reading).probabilities))
+            doubts.append(1 - fitted.kind.confidence(fitted.assess(part, encoded).probabilities))
     weights = np.concatenate(doubts) + 1e-6 if fitted else np.ones(len(positions))
     return [positions[i] for i in typical(np.concatenate(vectors), weights, count)]
 

@@ -9,18 +9,20 @@ import numpy as np
 import torch
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.utils.validation import check_is_fitted
 
 from fewshot_lib.classifier import self_training
 from fewshot_lib.classifier.answering import Answer, Answerer, cannot_read
 from fewshot_lib.classifier.examples import LabelNames, as_list, checked_texts, make_task
-from fewshot_lib.classifier.format_1 import Format1Model
 from fewshot_lib.classifier.limits import Caution
 from fewshot_lib.classifier.model import Model
+from fewshot_lib.classifier.old_formats import Format1Model
 from fewshot_lib.classifier.reader import Reader
-from fewshot_lib.classifier.review import Review, micro_f1
+from fewshot_lib.classifier.review import Review
 from fewshot_lib.classifier.saving import load_model, save_model
 from fewshot_lib.classifier.training import Trainer
+from fewshot_lib.methods.scoring import micro_f1
 from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
 
 
@@ -62,10 +64,10 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
         `unlabelled` texts are learned from where examples are so few that this helps.
         """
         task, inbox = make_task(X, y, labels, self.label_names), checked_texts(unlabelled)
-        trainer = Trainer(Reader(str(self.encoder), self.device), task, self.fine_tune, inbox)
+        trainer = Trainer(Reader.of(str(self.encoder), self.device), task, self.fine_tune, inbox)
         if inbox and (reason := self_training.why_not(task)):
             warnings.warn(f"the unlabelled texts are not used: {reason}", Caution, stacklevel=2)
-        if unreadable := int(trainer.reading.unreadable[: len(task.examples.texts)].sum()):
+        if unreadable := int(trainer.encoded.unreadable[: len(task.examples.texts)].sum()):
             warnings.warn(cannot_read(unreadable, len(task.examples.texts)), Caution, stacklevel=2)
         if trainer.shortened:
             message = f"only the start of {trainer.shortened:,} long examples is learned from, to save memory"
@@ -122,7 +124,12 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
         """Accuracy or, if `fit` had lists, micro-F1."""
         if not self._fitted().kind.as_lists:
             return super().score(X, y, sample_weight)
-        return micro_f1(self.predict(X), map(as_list, y), sample_weight)
+        predicted, true = self.predict(X), [as_list(labels) for labels in y]
+        if len(predicted) != len(true):
+            raise ValueError(f"there are {len(predicted)} texts and {len(true)} labels")
+        both = MultiLabelBinarizer().fit_transform(predicted + true) > 0  # `y` may have new labels.
+        weights = 1 if sample_weight is None else np.asarray(sample_weight)
+        return micro_f1(both[: len(true)], both[len(true) :], weights) / 100
 
     def explain(self, text: str, label: Any = None) -> list[tuple[str, float]]:
         """Each word, with how much more it speaks for `label` than for the average label.
@@ -140,14 +147,14 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
     def cross_validate(self, X: Iterable[str], y: Iterable[Any], folds: int = 5) -> list[float]:
         """Each fold's `score`. It is quicker than scikit-learn's function, which calibrates in every fold."""
         task = make_task(X, y, None, self.label_names)
-        trainer = Trainer(Reader(str(self.encoder), self.device), task, self.fine_tune)
+        trainer = Trainer(Reader.of(str(self.encoder), self.device), task, self.fine_tune)
         splitter = (KFold if task.as_lists else StratifiedKFold)(folds, shuffle=True, random_state=0)
         targets, kind = task.examples.targets, trainer.kind
         results = []
         for _, held_out in splitter.split(targets, targets.argmax(axis=1)):
             chosen = kind.choose(trainer.answer_unseen(held_out))
             true = kind.without_none(targets[held_out])
-            results.append(micro_f1(map(np.flatnonzero, chosen), map(np.flatnonzero, true)))
+            results.append(micro_f1(chosen, true > 0) / 100)
         return results
 
     def report(self, path: str | Path, lines: Iterable[int] | None = None) -> None:

@@ -16,7 +16,7 @@ type LabelNames = Mapping[Any, str] | Iterable[Any]  # Labels, or a description 
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class WeightedExamples:
     """Texts to learn from. `targets` [texts, columns] is 0 or 1, and a text counts `weights` [texts] times.
 
     There is a column for each label and, if some text has no label, a last one for "none of these".
@@ -30,16 +30,18 @@ class Lesson:
         texts = [self.texts[i] for i in positions]
         return replace(self, texts=texts, targets=self.targets[positions], weights=self.weights[positions])
 
-    def __add__(self, other: "Lesson") -> "Lesson":
+    def __add__(self, other: "WeightedExamples") -> "WeightedExamples":
         targets = np.concatenate([self.targets, other.targets])
-        return Lesson(self.texts + other.texts, targets, np.concatenate([self.weights, other.weights]))
+        return WeightedExamples(
+            self.texts + other.texts, targets, np.concatenate([self.weights, other.weights])
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
     classes: np.ndarray
-    examples: Lesson  # The user's labelled texts. Only these are ever held out.
-    names: Lesson  # The labels' names and descriptions, as texts.
+    examples: WeightedExamples  # The user's labelled texts. Only these are ever held out.
+    names: WeightedExamples  # The labels' names and descriptions, as texts.
     as_lists: bool  # Whether the labels came as a list for each text, and so go back as lists.
     several: bool  # Whether a text may have several labels.
     has_none: bool  # Whether some text has no label.
@@ -77,7 +79,7 @@ def make_task(
         columns = _columns(classes, own) if own else -1
         row[columns] = 1
 
-    examples = Lesson(texts, targets, np.ones(len(texts), np.float32))
+    examples = WeightedExamples(texts, targets, np.ones(len(texts), np.float32))
     described = dict(zip(_columns(classes, list(descriptions)), descriptions.values(), strict=True))
     names = _names(classes, described, label_names, width=targets.shape[1])
     untaught = (examples + names).targets.sum(axis=0) == 0
@@ -125,7 +127,7 @@ def _columns(classes: np.ndarray, labels: list[Any]) -> list[int]:
 
 def _names(
     classes: np.ndarray, described: Mapping[int, str], label_names: bool | Literal["auto"], width: int
-) -> Lesson:
+) -> WeightedExamples:
     """A description always counts as an example of its label, and a name does if `label_names` says so."""
     if label_names not in (True, False, "auto"):
         raise ValueError(f"label_names is {label_names!r}; choose from True, False and 'auto'")
@@ -134,7 +136,9 @@ def _names(
     pairs = list(enumerate(names)) if use_names else []
     pairs += [(column, description) for column, description in described.items() if description]
     targets = np.eye(width, dtype=np.float32)[[column for column, _ in pairs]]
-    return Lesson([text for _, text in pairs], targets, np.full(len(pairs), _WEIGHT_OF_A_NAME, np.float32))
+    return WeightedExamples(
+        [text for _, text in pairs], targets, np.full(len(pairs), _WEIGHT_OF_A_NAME, np.float32)
+    )
 
 
 def _are_words(names: Sequence[str]) -> bool:

@@ -1,14 +1,13 @@
 """A short fine-tuning of the encoder, which draws the examples of each label towards a centre."""
 
-import copy
 import math
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fewshot_lib.classifier.examples import Lesson
-from fewshot_lib.classifier.reader import Reader
+from fewshot_lib.classifier.examples import WeightedExamples
+from fewshot_lib.models.sentence import SentenceEncoder
 
 EPOCHS = 2
 BATCH = 32
@@ -20,24 +19,23 @@ _SHARPNESS = 10  # Turns cosines into logits.
 
 
 @torch.enable_grad()
-def fine_tune(reader: Reader, lesson: Lesson, start: Tensor) -> Reader:
-    """A reader whose layers are trained on the start of each text.
+def fine_tune(encoder: SentenceEncoder, support: WeightedExamples, start: Tensor) -> SentenceEncoder:
+    """An encoder whose layers are trained on the start of each text.
 
     `start` [texts, H] has the texts' vectors before any training. There is no dropout, and the batches are
-    seeded, so the same lesson gives the same weights.
+    seeded, so the same support set gives the same weights.
     """
-    student = copy.copy(reader)
-    student.network = copy.deepcopy(reader.pretrained).requires_grad_(False)
-    trained = _layers(student.network)
+    student = encoder.with_weights({})
+    trained = _layers(student.transformer)
     for weight in trained.values():
         weight.requires_grad_(True)
 
-    targets = torch.from_numpy(lesson.targets)
-    centres = nn.Parameter(F.normalize(targets.T @ start).to(reader.device))
-    shares = (targets / targets.sum(dim=1, keepdim=True)).to(reader.device)
-    pieces = reader.starts(lesson.texts)
+    targets = torch.from_numpy(support.targets)
+    centres = nn.Parameter(F.normalize(targets.T @ start).to(encoder.device))
+    shares = (targets / targets.sum(dim=1, keepdim=True)).to(encoder.device)
+    pieces = encoder.starts(support.texts)
 
-    rate = _RATE * _DEFAULT_WIDTH / start.shape[1]
+    rate = _RATE * _DEFAULT_WIDTH / encoder.transformer.config.hidden_size
     groups = [{"params": trained.values(), "lr": rate}, {"params": [centres], "lr": _RATE_OF_CENTRES}]
     optimiser = torch.optim.AdamW(groups, fused=True)
     steps = EPOCHS * math.ceil(len(pieces) / BATCH)
@@ -47,14 +45,14 @@ def fine_tune(reader: Reader, lesson: Lesson, start: Tensor) -> Reader:
     generator = torch.Generator().manual_seed(0)
     for _ in range(EPOCHS):
         for batch in _batches([len(ids) for ids in pieces], generator):
-            vectors = F.normalize(student.states([pieces[i] for i in batch])[:, :, 0].sum(dim=1))
+            vectors, _ = student.forward([pieces[i] for i in batch])
             loss = F.cross_entropy(_SHARPNESS * vectors @ F.normalize(centres).T, shares[batch])
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
             schedule.step()
     # Half precision halves the saved file. Rounding now makes its scores equal to those before saving.
-    return reader.with_weights({name: weight.detach().half().cpu() for name, weight in trained.items()})
+    return encoder.with_weights({name: weight.detach().half().cpu() for name, weight in trained.items()})
 
 
 def _layers(network: nn.Module) -> dict[str, nn.Parameter]:

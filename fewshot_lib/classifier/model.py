@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewshot_lib.classifier.calibration import Calibration
-from fewshot_lib.classifier.reader import Reader, Reading
-from fewshot_lib.classifier.routing import TrackRecord
+from fewshot_lib.classifier.reader import EncodedTexts, Reader
+from fewshot_lib.classifier.routing import PrecisionEvidence
 from fewshot_lib.classifier.scorer import Scorer
 from fewshot_lib.data.draw import same_text
 from fewshot_lib.methods.scoring import THRESHOLD
 
 
 @dataclass(frozen=True)
-class Kind:
+class AnswerKind:
     """What an answer may be."""
 
     as_lists: bool  # Whether it is given as a list of labels.
@@ -59,19 +59,19 @@ class Assessment:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    kind: Kind
+    kind: AnswerKind
     scorer: Scorer
     calibration: Calibration
-    record: TrackRecord
+    record: PrecisionEvidence
     known: frozenset[str]  # The `text_key` of each example, so that none is suggested for labelling again.
 
     @property
     def reader(self) -> Reader:
         return self.scorer.reader
 
-    def assess(self, texts: Sequence[str], reading: Reading | None = None) -> Assessment:
-        """`reading` is the reader's reading of the texts, if it is at hand."""
-        outputs = self.scorer.outputs(texts, reading)
+    def assess(self, texts: Sequence[str], encoded: EncodedTexts | None = None) -> Assessment:
+        """`encoded` has the texts as its reader reads them, if they are at hand."""
+        outputs = self.scorer.outputs(texts, encoded)
         probabilities = self.kind.without_none(self.calibration.probabilities(outputs.raw.numpy()))
         strange = outputs.nearness.numpy() < self.record.least_nearness()
         return Assessment(probabilities, strange, outputs.unreadable.numpy(), cut=np.zeros_like(strange))

@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from fewshot_lib.classifier.calibration import calibration_error, reliability
 from fewshot_lib.classifier.review import Review
-from fewshot_lib.classifier.routing import TrackRecord
+from fewshot_lib.classifier.routing import PrecisionEvidence
 from fewshot_lib.storage import atomic
 
 PRECISIONS = (0.8, 0.9, 0.95, 0.99)
@@ -37,7 +37,7 @@ def write_page(review: Review, path: Path, lines: list[int] | None) -> None:
         draft.write_text(templates.get_template("page.html").render(values), "utf-8", errors="replace")
 
 
-def _route(record: TrackRecord, precision: float) -> dict:
+def _route(record: PrecisionEvidence, precision: float) -> dict:
     accepted = (record.confidence >= record.cut(precision)) & (record.nearness >= record.least_nearness())
     return {
         "precision": precision,
@@ -47,7 +47,7 @@ def _route(record: TrackRecord, precision: float) -> dict:
     }
 
 
-def _reliability_plot(record: TrackRecord) -> str:
+def _reliability_plot(record: PrecisionEvidence) -> str:
     counts, promised, delivered = reliability(record.confidence, record.right).T
     figure, ax = _axes("score", "share right")
     ax.plot([0, 1], [0, 1], color=_GREY, linestyle="--", linewidth=1)
@@ -56,7 +56,7 @@ def _reliability_plot(record: TrackRecord) -> str:
     return _as_svg(figure)
 
 
-def _coverage_plot(record: TrackRecord) -> str:
+def _coverage_plot(record: PrecisionEvidence) -> str:
     cuts, _, delivered = record.curve()
     shares = [(record.confidence >= cut).mean() for cut in cuts]
     figure, ax = _axes("share of rows labelled, surest first", "share right")

@@ -1,16 +1,16 @@
 """What the held-out answers say about a classifier and its examples. `page.py` draws it."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fewshot_lib.classifier.examples import Task
 from fewshot_lib.classifier.model import Model
 from fewshot_lib.classifier.training import HeldOut
+from fewshot_lib.methods.scoring import micro_f1
 
 NONE = "(no label)"
 _SURE = 0.6  # An example looks mislabelled if a held-out answer at least this sure disagrees with it.
@@ -29,14 +29,6 @@ class Suspect(NamedTuple):
     given: str
     answered: str
     confidence: float
-
-
-def micro_f1(predicted: Iterable[Iterable[Any]], true: Iterable[Iterable[Any]], weights: Any = None) -> float:
-    """Over each text's labels. With one label a text, it is the accuracy."""
-    pairs = [(set(ours), set(theirs)) for ours, theirs in zip(predicted, true, strict=True)]
-    hits = np.average([len(ours & theirs) for ours, theirs in pairs], weights=weights)
-    sizes = np.average([len(ours) + len(theirs) for ours, theirs in pairs], weights=weights)
-    return float(2 * hits / sizes) if sizes else 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +50,7 @@ class Review:
         rows = slice(None) if fold is None else self.held_out.folds == fold
         if not self.task.several:
             return float(self.model.record.right[rows].mean())
-        return micro_f1(map(np.flatnonzero, self.chosen[rows]), map(np.flatnonzero, self.held_out.true[rows]))
+        return micro_f1(self.chosen[rows], self.held_out.true[rows]) / 100
 
     def fold_scores(self) -> list[float]:
         return [self.score(fold) for fold in np.unique(self.held_out.folds)]

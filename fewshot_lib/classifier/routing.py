@@ -11,7 +11,7 @@ _STRANGE_SHARE = 0.02  # Of texts that do fit a label, this share is taken for s
 
 
 @dataclass(frozen=True, eq=False)
-class TrackRecord:
+class PrecisionEvidence:
     """How the classifier did on each held-out example. Every promise of precision rests on this."""
 
     confidence: np.ndarray

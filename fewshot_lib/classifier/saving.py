@@ -13,16 +13,18 @@ from safetensors.torch import save
 from torch import Tensor
 
 from fewshot_lib.classifier.calibration import Calibration
-from fewshot_lib.classifier.format_1 import Format1Model
-from fewshot_lib.classifier.model import Kind, Model
-from fewshot_lib.classifier.reader import Reader
-from fewshot_lib.classifier.routing import TrackRecord
+from fewshot_lib.classifier.model import AnswerKind, Model
+from fewshot_lib.classifier.old_formats import Format1Model, from_format_2
+from fewshot_lib.classifier.reader import MAX_TOKENS, Reader
+from fewshot_lib.classifier.routing import PrecisionEvidence
 from fewshot_lib.classifier.scorer import Scorer
 from fewshot_lib.data.lexicon import Lexicon
 from fewshot_lib.errors import UserError
+from fewshot_lib.models.encoder_names import load_encoder
+from fewshot_lib.models.sentence import SentenceEncoder
 from fewshot_lib.storage import CLASSIFIER_FILE, atomic
 
-FORMAT = 2
+FORMAT = 3
 _BLANK_CHECKSUM = "0" * 64
 
 
@@ -42,7 +44,8 @@ def save_model(model: Model | Format1Model, settings: dict[str, Any], folder: Pa
 
 def _description(model: Model) -> dict[str, Any]:
     return {
-        "fingerprint": model.reader.fingerprint,
+        "fingerprint": model.reader.encoder.fingerprint,
+        "bare": model.reader.encoder.bare,
         "by_sentence": model.reader.by_sentence,
         "kind": asdict(model.kind),
         "lexicon": model.scorer.lexicon.state(),
@@ -54,7 +57,7 @@ def _description(model: Model) -> dict[str, Any]:
 def _tensors(model: Model) -> dict[str, Tensor]:
     groups: dict[str, dict] = {
         "scorer": model.scorer.weights,
-        "encoder": model.reader.tuned,
+        "encoder": model.reader.encoder.tuned,
         "calibration": asdict(model.calibration),
         "record": asdict(model.record),
     }
@@ -76,15 +79,18 @@ def load_model(folder: Path, encoder: str | None, device: str) -> tuple[Model | 
     try:
         saved, tensors = _read(folder / CLASSIFIER_FILE)
         name = encoder or saved["encoder"]
-        reader = _reader(name, device, folder)
+        _check_encoder(name, device, folder)
         if saved["format"] == 1:
             return Format1Model(saved, tensors, name, device), saved
-        if reader.fingerprint != saved["fingerprint"]:
+        if saved["format"] == 2:
+            from_format_2(saved, tensors)
+        pretrained = SentenceEncoder(name, device, MAX_TOKENS, saved["bare"])
+        if pretrained.fingerprint != saved["fingerprint"]:
             raise UserError(
                 f"the encoder {name} is not the one that {folder} was fitted with; "
                 "point --encoder at that one, or fit again"
             )
-        return _model(saved, tensors, reader), saved
+        return _model(saved, tensors, pretrained), saved
     except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
         raise UserError(f"{folder} does not hold a whole saved classifier: {error}") from error
 
@@ -95,7 +101,7 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
         saved = json.loads(metadata["description"])
         if saved["format"] != 1 or "checksum" in metadata:
             _check_unchanged(path, metadata["checksum"])
-        if saved["format"] not in (1, FORMAT):
+        if saved["format"] not in range(1, FORMAT + 1):
             raise UserError(f"{path} has format {saved['format']}; upgrade fewshot-book to open it")
         return saved, {name: file.get_tensor(name) for name in names}
 
@@ -106,26 +112,26 @@ def _check_unchanged(path: Path, checksum: str) -> None:
         raise UserError(f"{path} fails its checksum, so it is damaged or edited; restore it, or fit again")
 
 
-def _reader(name: str, device: str, folder: Path) -> Reader:
+def _check_encoder(name: str, device: str, folder: Path) -> None:
     try:
-        return Reader(name, device)
+        load_encoder(name, device)
     except UserError as error:
         raise UserError(
             f"{error}; if the encoder of {folder} has moved, give its place as --encoder"
         ) from error
 
 
-def _model(saved: dict[str, Any], tensors: dict[str, Tensor], reader: Reader) -> Model:
+def _model(saved: dict[str, Any], tensors: dict[str, Tensor], encoder: SentenceEncoder) -> Model:
     def group(name: str) -> dict[str, Tensor]:
         return {key.removeprefix(f"{name}."): tensors[key] for key in tensors if key.startswith(f"{name}.")}
 
     def arrays(name: str) -> dict[str, np.ndarray]:
         return {key: tensor.numpy() for key, tensor in group(name).items()}
 
-    reader.by_sentence = saved["by_sentence"]
+    if tuned := group("encoder"):
+        encoder = encoder.with_weights(tuned)
+    kind, reader = AnswerKind(**saved["kind"]), Reader(encoder, saved["by_sentence"])
     columns = {stem: column for column, stem in enumerate(saved["columns"])}
-    scorer = Scorer(
-        reader.with_weights(group("encoder")), Lexicon(**saved["lexicon"]), columns, group("scorer")
-    )
-    calibration, record = Calibration(**arrays("calibration")), TrackRecord(**arrays("record"))
-    return Model(Kind(**saved["kind"]), scorer, calibration, record, frozenset(saved["known"]))
+    scorer = Scorer(reader, Lexicon(**saved["lexicon"]), columns, group("scorer"), kind.several)
+    calibration, record = Calibration(**arrays("calibration")), PrecisionEvidence(**arrays("record"))
+    return Model(kind, scorer, calibration, record, frozenset(saved["known"]))

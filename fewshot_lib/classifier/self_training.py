@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewshot_lib.classifier.examples import Lesson, Task
+from fewshot_lib.classifier.examples import Task, WeightedExamples
 from fewshot_lib.classifier.limits import within_memory
 from fewshot_lib.classifier.model import text_key
-from fewshot_lib.classifier.reader import Reader, Reading
+from fewshot_lib.classifier.reader import EncodedTexts, Reader
 from fewshot_lib.classifier.scorer import Scorer
 
 MOST_TEXTS = 3_000  # Of a larger inbox, a sample is read.
@@ -20,7 +20,7 @@ _WEIGHT_OF_A_GUESS = 0.5
 @dataclass(frozen=True, eq=False)
 class Inbox:
     texts: list[str]
-    reading: Reading
+    encoded: EncodedTexts
 
 
 def why_not(task: Task) -> str | None:
@@ -50,17 +50,19 @@ def read_inbox(reader: Reader, task: Task, unlabelled: Sequence[str]) -> Inbox |
     return Inbox(texts, reader.read(texts)) if texts else None
 
 
-def with_guesses(reader: Reader, lesson: Lesson, reading: Reading, inbox: Inbox) -> tuple[Lesson, Reading]:
-    """The lesson with texts of the inbox added. Each round guesses afresh, and trusts more guesses."""
-    longer = lesson, reading
+def with_guesses(
+    reader: Reader, support: WeightedExamples, encoded: EncodedTexts, inbox: Inbox
+) -> tuple[WeightedExamples, EncodedTexts]:
+    """The support set with texts of the inbox added. Each round guesses afresh, and trusts more guesses."""
+    longer = support, encoded
     for count in _GUESSES_A_LABEL:
         scorer = Scorer.fit(reader, *longer, several=False)
-        raw = scorer.outputs(inbox.texts, inbox.reading).raw.numpy()
-        positions = _surest(raw, count, usable=~inbox.reading.unreadable.numpy())
+        raw = scorer.outputs(inbox.texts, inbox.encoded).raw.numpy()
+        positions = _surest(raw, count, usable=~inbox.encoded.unreadable.numpy())
         targets = np.eye(raw.shape[1], dtype=np.float32)[raw[positions].argmax(axis=1)]
         weights = np.full(len(positions), _WEIGHT_OF_A_GUESS, np.float32)
-        guesses = Lesson([inbox.texts[i] for i in positions], targets, weights)
-        longer = lesson + guesses, reading + inbox.reading.take(positions)
+        guesses = WeightedExamples([inbox.texts[i] for i in positions], targets, weights)
+        longer = support + guesses, encoded + inbox.encoded.take(positions)
     return longer
 
 

@@ -8,13 +8,12 @@ import numpy as np
 from tqdm import tqdm
 
 from fewshot_lib.classifier import fine_tuning, self_training
-from fewshot_lib.classifier.calibration import Calibration
-from fewshot_lib.classifier.examples import Lesson, Task
-from fewshot_lib.classifier.heads import rivalry
+from fewshot_lib.classifier.calibration import Calibration, label_exclusion
+from fewshot_lib.classifier.examples import Task, WeightedExamples
 from fewshot_lib.classifier.limits import within_memory
-from fewshot_lib.classifier.model import Kind, Model, text_key
+from fewshot_lib.classifier.model import AnswerKind, Model, text_key
 from fewshot_lib.classifier.reader import Reader
-from fewshot_lib.classifier.routing import TrackRecord
+from fewshot_lib.classifier.routing import PrecisionEvidence
 from fewshot_lib.classifier.scorer import Outputs, Scorer, plain_vectors
 
 FOLDS = 5
@@ -42,34 +41,36 @@ class Trainer:
             raise ValueError(f"fine_tune is {fine_tune!r}; choose from True, False and 'auto'")
         reader = reader.suited_to(task.examples.texts)
         self.reader, self.task = reader, task
-        self.kind = Kind(task.as_lists, task.several, task.has_none)
+        self.kind = AnswerKind(task.as_lists, task.several, task.has_none)
         whole = task.examples + task.names
-        self.lesson = replace(whole, texts=within_memory(whole.texts))
-        self.shortened = sum(kept != text for kept, text in zip(self.lesson.texts, whole.texts, strict=True))
-        self.reading = reader.read(self.lesson.texts)
+        self.support = replace(whole, texts=within_memory(whole.texts))
+        self.shortened = sum(kept != text for kept, text in zip(self.support.texts, whole.texts, strict=True))
+        self.encoded = reader.read(self.support.texts)
         self.fine_tunes = self._is_worth_fine_tuning() if fine_tune == "auto" else bool(fine_tune)
         self.inbox = self_training.read_inbox(reader, task, unlabelled)
 
     def _is_worth_fine_tuning(self) -> bool:
         enough = len(self.task.examples.texts) >= fine_tuning.BATCH
-        affordable = int(self.reading.lengths.sum()) <= MOST_TOKENS_TO_FINE_TUNE
+        affordable = int(self.encoded.lengths.sum()) <= MOST_TOKENS_TO_FINE_TUNE
         return enough and affordable and not self.task.several
 
     def scorer(self, without: np.ndarray) -> Scorer:
         """A scorer that has seen all but the examples at some positions."""
-        kept = np.setdiff1d(np.arange(len(self.lesson.texts)), without)
-        lesson, reading, reader = self.lesson.take(kept), self.reading.take(kept), self.reader
+        kept = np.setdiff1d(np.arange(len(self.support.texts)), without)
+        support, encoded, reader = self.support.take(kept), self.encoded.take(kept), self.reader
         if self.inbox:
-            lesson, reading = self_training.with_guesses(reader, lesson, reading, self.inbox)
+            support, encoded = self_training.with_guesses(reader, support, encoded, self.inbox)
         if self.fine_tunes:
-            reader = fine_tuning.fine_tune(reader, lesson, plain_vectors(reading))
-            reading = reader.read(lesson.texts)
-        return Scorer.fit(reader, lesson, reading, self.task.several)
+            reader = replace(
+                reader, encoder=fine_tuning.fine_tune(reader.encoder, support, plain_vectors(encoded))
+            )
+            encoded = reader.read(support.texts)
+        return Scorer.fit(reader, support, encoded, self.task.several)
 
     def hold_out(self, positions: np.ndarray) -> Outputs:
         """The outputs for some examples, from a scorer that has not seen them."""
-        reading = None if self.fine_tunes else self.reading.take(positions)
-        return self.scorer(without=positions).outputs(self.lesson.take(positions).texts, reading)
+        encoded = None if self.fine_tunes else self.encoded.take(positions)
+        return self.scorer(without=positions).outputs(self.support.take(positions).texts, encoded)
 
     def answer_unseen(self, positions: np.ndarray) -> np.ndarray:
         """Their probabilities [positions, classes]. With one label a text, calibration changes no answer."""
@@ -77,7 +78,7 @@ class Trainer:
             others = np.setdiff1d(np.arange(len(self.task.examples.texts)), positions)
             part = replace(self.task, examples=self.task.examples.take(others))
             model, _ = Trainer(self.reader, part, self.fine_tunes).train()
-            return model.assess(self.lesson.take(positions).texts).probabilities
+            return model.assess(self.support.take(positions).texts).probabilities
         return self.kind.without_none(self.hold_out(positions).raw.softmax(dim=1).numpy())
 
     def train(self, progress: bool = False) -> tuple[Model, HeldOut]:
@@ -94,17 +95,17 @@ class Trainer:
             scorer = self.scorer(without=np.empty(0, int))
 
         held = np.flatnonzero(fold_of >= 0)
-        rivals = rivalry(examples).numpy() if kind.several else None
-        calibration = Calibration.fit(raw[held], examples.targets[held], rivals, guessed=bool(self.inbox))
+        exclusion = label_exclusion(examples.targets) if kind.several else None
+        calibration = Calibration.fit(raw[held], examples.targets[held], exclusion, guessed=bool(self.inbox))
         probabilities = kind.without_none(calibration.probabilities(raw[held]))
         true = kind.without_none(examples.targets[held]) > 0
         right = (kind.choose(probabilities) == true).all(axis=1)
-        record = TrackRecord(kind.confidence(probabilities), right, nearness[held])
+        record = PrecisionEvidence(kind.confidence(probabilities), right, nearness[held])
         model = Model(kind, scorer, calibration, record, frozenset(map(text_key, examples.texts)))
         return model, HeldOut(held, fold_of[held], probabilities, true)
 
 
-def deal(examples: Lesson, most_folds: int) -> np.ndarray:
+def deal(examples: WeightedExamples, most_folds: int) -> np.ndarray:
     """Each example's fold, or -1 if it is a label's only one.
 
     Every label deals its examples from the first fold on, so that all labels lose about as many to a fold.

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from pathlib import Path
 
 from fewshot_lib.data.corpora import corpus_downloads
 from fewshot_lib.data.download import fetch, is_present
@@ -15,7 +14,7 @@ from fewshot_lib.experiments.records import find_record
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.experiments.user_methods import find_row
 from fewshot_lib.methods.baselines.ulmfit import Ulmfit
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
+from fewshot_lib.models.encoder_names import DEFAULT_ENCODER, load_encoder, local_folder
 
 type Missing = dict[str, Callable[[], object]]  # Each thing's name, and the call that downloads it.
 
@@ -55,20 +54,7 @@ def _missing_files(names: Iterable[str]) -> Missing:
 
 
 def _missing_encoders(names: Iterable[str]) -> Missing:
-    return {name: partial(_load_encoder, name) for name in names if not _has_encoder(name)}
-
-
-def _has_encoder(name: str) -> bool:
-    """A folder, or a model in the hub's cache."""
-    from huggingface_hub import constants
-
-    return Path(name).is_dir() or Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}").is_dir()
-
-
-def _load_encoder(name: str) -> None:
-    from fewshot_lib.models.sentence import SentenceEncoder
-
-    SentenceEncoder(name, max_tokens=1, device="cpu", remember=False)
+    return {name: partial(load_encoder, name, "cpu") for name in names if not local_folder(name)}
 
 
 def _download(missing: Missing) -> None:

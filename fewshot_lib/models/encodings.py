@@ -11,7 +11,8 @@ import uuid
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import cache, cached_property
 from itertools import batched
 from pathlib import Path
 
@@ -21,25 +22,56 @@ from safetensors.torch import save
 from torch import Tensor
 from tqdm import tqdm
 
-from fewshot_lib.storage import atomic, cache_dir, making
+from fewshot_lib.models.encoder_names import REVISIONS, encoder_fingerprint
+from fewshot_lib.models.sentence import Encoded, SentenceEncoder
+from fewshot_lib.storage import atomic, cache_dir, digest, making
 
 log = logging.getLogger(__name__)
 
+_FORMAT = 2  # Raise it when the same text comes to be encoded otherwise.
+_MOST_TOKENS_HELD = 200_000  # In memory, about 0.25 GB. Past this, `prepare` first forgets the other texts.
 _TEXTS_A_FILE = 512  # At most.
 _SHARES = 4  # The work is cut into this many shares, each with a lock, so that processes can divide it.
 _DAMAGE = (SafetensorError, OSError, KeyError, ValueError, TypeError)
 
 
-@dataclass(frozen=True, eq=False)
-class Encoded:
-    """A text of T tokens, as read by an encoder of width H. Its L layers count the embeddings as one."""
-
-    vector: Tensor  # [H], the encoder's own, of unit length
-    states: Tensor  # [T, H], the top layer's, in half precision
-    layers: Tensor  # [L, H], the mean state in each layer, in half precision
-
-
 type Encode = Callable[[Sequence[str]], list[Encoded]]
+
+
+class CachedEncoder(SentenceEncoder):
+    """It encodes a text once. A run that finds all its texts on disk never loads the model."""
+
+    def __init__(self, name: str, device: str, max_tokens: int) -> None:
+        super().__init__(name, device, max_tokens)
+        self._seen: dict[str, Encoded] = {}
+
+    def __call__(self, texts: Sequence[str]) -> list[Encoded]:
+        if new := sorted({text for text in texts if text not in self._seen}):
+            self._seen.update(zip(new, self._compact(new), strict=True))
+        return [self._seen[text] for text in texts]
+
+    def prepare(self, texts: Sequence[str]) -> None:
+        """Bring many texts into memory: from the disk if they are there, and else by way of it."""
+        wanted = set(texts)
+        if wanted <= self._seen.keys():
+            return
+        if sum(len(each.states) for each in self._seen.values()) > _MOST_TOKENS_HELD:
+            self._seen = {text: each for text, each in self._seen.items() if text in wanted}
+        self._seen |= self._store.get(wanted - self._seen.keys(), self._compact)
+
+    @cached_property
+    def _store(self) -> "EncodingStore":
+        weights = encoder_fingerprint(self.name), REVISIONS.get(self.name)
+        return EncodingStore(digest([_FORMAT, weights, self.max_tokens]))
+
+    def _compact(self, texts: Sequence[str]) -> list[Encoded]:
+        return [replace(each, layers=each.layers.half()) for each in super().__call__(texts)]
+
+
+@cache
+def shared_encoder(name: str, device: str, max_tokens: int) -> CachedEncoder:
+    """The encoder that the experiments of one process share, with all that it has encoded."""
+    return CachedEncoder(name, device, max_tokens)
 
 
 class EncodingStore:

@@ -58,8 +58,8 @@ def token_terms(text: Encoded, weights: Mapping[str, Tensor]) -> tuple[Tensor, T
     return attention, shares @ weights["metric"] @ weights["head"] / measured_length
 
 
-def whiten(vectors: Tensor, targets: Tensor, shrinkage: float) -> dict[str, Tensor]:
-    """An origin [H], and a metric [H, H] that discounts the directions in which texts of one label differ.
+def whiten(vectors: Tensor, targets: Tensor, shrinkage: float) -> Tensor:
+    """A metric [H, H] that discounts the directions in which texts of one label differ.
 
     It is fitted to vectors [D, H] with targets [D, N]. The more `shrinkage`, the less it changes.
     """
@@ -67,8 +67,8 @@ def whiten(vectors: Tensor, targets: Tensor, shrinkage: float) -> dict[str, Tens
     centre_of_text = targets @ centres / targets.sum(1, keepdim=True)  # [D, H], the mean over its labels
     deviations = vectors - centre_of_text
     scatter = deviations.T @ deviations
-    covariance = scatter / (shrinkage * scatter.diag().mean()).clamp(min=1e-8) + torch.eye(len(scatter))
-    return {"origin": vectors.mean(0), "metric": torch.linalg.cholesky(torch.linalg.inv(covariance))}
+    covariance = scatter / (shrinkage * scatter.diag().mean()).clamp(min=1e-6) + torch.eye(len(scatter))
+    return torch.linalg.cholesky(torch.linalg.inv(covariance))
 
 
 def label_logits(fitted: Tensor, rule: Tensor) -> Tensor:

@@ -62,7 +62,7 @@ def judge(classifier, texts, labels):
 def accuracy_alone(encoder, examples, queries, names=None):
     """The accuracy of `fit`, without the folds that calibrate it, which change no answer."""
     task = make_task(*examples, names, "auto")
-    scorer = Trainer(Reader(encoder, "cpu"), task, "auto").scorer(without=np.empty(0, int))
+    scorer = Trainer(Reader.of(encoder, "cpu"), task, "auto").scorer(without=np.empty(0, int))
     columns = np.concatenate([scorer.outputs(batch).raw.argmax(dim=1) for batch in in_batches(queries[0])])
     return percent(np.mean(task.classes[columns] == np.array(queries[1])))
 

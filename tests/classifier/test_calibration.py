@@ -5,11 +5,10 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.calibration import calibration_curve
 
-from fewshot_lib.classifier.calibration import Calibration, calibration_error, reliability
-from fewshot_lib.classifier.examples import Lesson
-from fewshot_lib.classifier.heads import rivalry
-from fewshot_lib.classifier.model import Kind
-from fewshot_lib.classifier.routing import TrackRecord
+from fewshot_lib.classifier.calibration import Calibration, calibration_error, label_exclusion, reliability
+from fewshot_lib.classifier.examples import WeightedExamples
+from fewshot_lib.classifier.model import AnswerKind
+from fewshot_lib.classifier.routing import PrecisionEvidence
 from fewshot_lib.classifier.training import deal
 
 
@@ -34,13 +33,15 @@ def test_the_rule_for_several_labels_is_found_again():
     assert Calibration.fit(raw, targets, 1 - np.eye(2)).rule == pytest.approx([3, 2, -1], abs=0.2)
 
 
-def lesson(targets, texts=None):
+def support(targets, texts=None):
     targets = np.array(targets, np.float32)
-    return Lesson(texts or [f"text {i}" for i in range(len(targets))], targets, np.ones(len(targets)))
+    return WeightedExamples(
+        texts or [f"text {i}" for i in range(len(targets))], targets, np.ones(len(targets))
+    )
 
 
 def test_labels_that_go_together_are_no_rivals():
-    rivals = rivalry(lesson([[1, 0, 1]] * 4 + [[0, 1, 1], [0, 1, 0]]))
+    rivals = label_exclusion(np.array([[1.0, 0, 1]] * 4 + [[0, 1, 1], [0, 1, 0]]))
     np.testing.assert_allclose(rivals, [[0, 1, 0.25], [1, 0, 1], [0.25, 1, 0]])
 
 
@@ -55,7 +56,7 @@ def test_the_bins_are_those_of_scikit_learn_and_the_error_is_as_worked_by_hand()
 
 
 def record(confidence, right):
-    return TrackRecord(np.array(confidence), np.array(right, bool), np.zeros(len(right)))
+    return PrecisionEvidence(np.array(confidence), np.array(right, bool), np.zeros(len(right)))
 
 
 def test_the_cut_is_the_lowest_that_both_the_scores_and_the_answers_support():
@@ -84,9 +85,9 @@ def test_the_cut_keeps_its_promise_on_new_texts(seed):
 
 def test_confidence_is_that_of_the_whole_answer():
     probabilities = np.array([[0.9, 0.8, 0.1], [0.2, 0.1, 0.1]])
-    several = Kind(as_lists=True, several=True, has_none=False)
+    several = AnswerKind(as_lists=True, several=True, has_none=False)
     assert several.confidence(probabilities) == pytest.approx([0.9 * 0.8 * 0.9, 0.2 * 0.9 * 0.9])
-    one_or_none = Kind(as_lists=True, several=False, has_none=True)
+    one_or_none = AnswerKind(as_lists=True, several=False, has_none=True)
     assert one_or_none.choose(probabilities[1:]).tolist() == [[False] * 3]
     assert one_or_none.confidence(probabilities[1:]) == pytest.approx([0.6])
 
@@ -97,7 +98,7 @@ def test_no_fold_takes_all_of_a_label_or_parts_a_text_from_its_copy(seed):
     labels = np.repeat(np.arange(6), [1, 2, *rng.integers(1, 9, 4)])
     texts = [f"text {i}" for i in range(len(labels))]
     labels, texts = np.append(labels, labels[-1]), [*texts, texts[-1].upper()]
-    folds = deal(lesson(np.eye(6)[labels], texts), 5)
+    folds = deal(support(np.eye(6)[labels], texts), 5)
     assert folds[0] == -1
     assert folds[-1] == folds[-2]
     assert folds[1] >= 0

@@ -245,3 +245,17 @@ def test_the_report_points_at_a_mislabelled_line_and_keeps_text_as_text(tmp_path
     assert ["<script>$x", "NA"] in [
         [cell.text for cell in row.select("td.text")] for row in page.select("tr")
     ]
+
+
+@pytest.mark.parametrize("command", ["suggest {inbox} --count 2", "predict {saved} {inbox}"])
+def test_typed_labels_are_replaced_only_by_force(saved, tmp_path, capsys, monkeypatch, command):
+    inbox, out = saved.parent / "examples.csv", tmp_path / "typed.csv"
+    arguments = [*command.format(inbox=inbox, saved=saved).split(), "--out", str(out)]
+    out.write_text("an afternoon's work")
+    with monkeypatch.context() as patch:
+        patch.setattr("fewshot_lib.classifier.label_file.read_table", None)  # It is refused before the work.
+        assert main(arguments) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert "--force" in line and out.read_text() == "an afternoon's work"
+    assert main([*arguments, "--force"]) == 0
+    assert out.read_text().startswith("text,label")

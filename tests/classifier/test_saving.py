@@ -6,14 +6,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from made_up_examples import ANSWERS, LABELS, NEW, TEXTS
-from sentence_transformers import SentenceTransformer
+from sentence_transformers import SentenceTransformer, models
 
 from fewshot_lib.classifier import FewShotClassifier, saving
 from fewshot_lib.classifier.limits import Caution
 from fewshot_lib.errors import UserError
+from fewshot_lib.models import encoder_names
 from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
-from fewshot_lib.models.sentence import load_encoder
 
 HERE = Path(__file__).parent
 FILE = "classifier.safetensors"
@@ -60,12 +62,46 @@ def test_format_1_with_several_labels_reads_long_and_hindi_texts_as_it_did():
     assert loaded.decide(probabilities) == expected["labels"]
 
 
-@pytest.mark.parametrize("sample", ["format-2", "format-2-several"])
-def test_a_classifier_of_format_2_opens_whole(sample):
+@pytest.mark.parametrize("sample", ["format-2", "format-2-several", "format-3-several"])
+def test_a_classifier_of_a_later_format_opens_whole_and_is_saved_again(sample, tmp_path):
     expected = json.loads((HERE / sample / "expected.json").read_text())
-    loaded = FewShotClassifier.load(HERE / sample)
+    FewShotClassifier.load(HERE / sample).save(tmp_path)
+    for loaded in map(FewShotClassifier.load, (HERE / sample, tmp_path)):
+        np.testing.assert_allclose(loaded.predict_proba(expected["texts"]), expected["scores"], atol=1e-3)
+        assert loaded.route(expected["texts"], 0.6) == expected["routed"]
+
+
+def test_format_2_still_ignores_the_pooling_and_the_prompt_of_its_encoder(tmp_path):
+    model = SentenceTransformer(
+        DEFAULT_ENCODER, device="cpu", prompts={"q": "query: "}, default_prompt_name="q"
+    )
+    model[1] = models.Pooling(384, pooling_mode="cls")
+    model.save(str(tmp_path), create_model_card=False)
+    expected = json.loads((HERE / "format-2/expected.json").read_text())
+    loaded = FewShotClassifier.load(HERE / "format-2", encoder=tmp_path)
     np.testing.assert_allclose(loaded.predict_proba(expected["texts"]), expected["scores"], atol=1e-3)
-    assert loaded.route(expected["texts"], 0.6) == expected["routed"]
+    with pytest.raises(UserError, match="is not the one"):
+        FewShotClassifier.load(HERE / "format-3-several", encoder=tmp_path)
+
+
+@settings(derandomize=True, deadline=None, max_examples=8)
+@given(
+    st.lists(
+        st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1, max_size=8),
+        min_size=3,
+        max_size=3,
+        unique=True,
+    ),
+    st.booleans(),
+)
+@pytest.mark.filterwarnings("ignore::fewshot_lib.classifier.limits.Caution")
+def test_any_labels_come_back_from_the_file_with_their_scores(tmp_path_factory, names, as_lists):
+    labels = [[names[i // 3]] if as_lists else names[i // 3] for i in range(len(TEXTS))]
+    fitted, folder = FewShotClassifier().fit(TEXTS, labels), tmp_path_factory.mktemp("saved")
+    fitted.save(folder)
+    loaded = FewShotClassifier.load(folder)
+    assert loaded.classes_.tolist() == sorted(names)
+    np.testing.assert_array_equal(loaded.predict_proba(NEW), fitted.predict_proba(NEW))
 
 
 def test_the_checksum_is_that_of_the_file_with_zeros_in_its_place(fitted, tmp_path):
@@ -81,9 +117,9 @@ def test_any_changed_byte_is_noticed(fitted, tmp_path):
     header_end = 8 + int.from_bytes(content[:8], "little")
     rng = np.random.default_rng(0)
     places = [*rng.integers(header_end, size=150), *rng.integers(len(content), size=30), header_end - 1]
-    places += [content.index(b"checksum"), content.index(b'format\\": 2') + 10]
+    places += [content.index(b"checksum"), content.index(b'format\\": 3') + 10]
     for place in places:
-        for flip in (1, 3):  # These turn the format's 2 into 3 and into 1.
+        for flip in (1, 2):  # These turn the format's 3 into 2 and into 1.
             changed = bytearray(content)
             changed[place] ^= flip
             (tmp_path / FILE).write_bytes(changed)
@@ -95,9 +131,9 @@ def test_a_missing_cut_off_or_newer_file_is_named(fitted, tmp_path, monkeypatch)
     with pytest.raises(UserError, match="whole saved classifier"):
         FewShotClassifier.load(tmp_path)
     with monkeypatch.context() as later:
-        later.setattr(saving, "FORMAT", 3)
+        later.setattr(saving, "FORMAT", 4)
         fitted.save(tmp_path)
-    with pytest.raises(UserError, match="format 3; upgrade"):
+    with pytest.raises(UserError, match="format 4; upgrade"):
         FewShotClassifier.load(tmp_path)
     (tmp_path / FILE).write_bytes((tmp_path / FILE).read_bytes()[:-50])
     with pytest.raises(UserError, match="whole saved classifier"):
@@ -105,7 +141,7 @@ def test_a_missing_cut_off_or_newer_file_is_named(fitted, tmp_path, monkeypatch)
 
 
 def test_an_encoder_may_move_but_may_not_be_swapped(fitted, tmp_path, monkeypatch):
-    monkeypatch.setattr("fewshot_lib.classifier.reader.load_encoder", load_encoder.__wrapped__)  # No cache.
+    monkeypatch.setattr(encoder_names, "_load_once", encoder_names._load_once.__wrapped__)  # No cache.
     encoder = SentenceTransformer(DEFAULT_ENCODER, device="cpu")
     encoder.save(str(tmp_path / "first"), create_model_card=False)
     FewShotClassifier(str(tmp_path / "first")).fit(TEXTS, LABELS).save(tmp_path / "saved")

@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from fewshot_lib.models import sentence
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
-from fewshot_lib.models.encodings import Encoded, EncodingStore
-from fewshot_lib.models.sentence import SentenceEncoder
+from fewshot_lib.models.encoder_names import DEFAULT_ENCODER, REVISIONS
+from fewshot_lib.models.encodings import CachedEncoder, EncodingStore
+from fewshot_lib.models.sentence import Encoded
 
 TEXTS = [f"secret {number}" for number in range(40)]
 
@@ -80,7 +80,7 @@ def test_the_encoder_reads_back_only_what_the_same_revision_and_token_limit_made
     texts = ["one two three four five six", "seven"]
 
     def prepared(max_tokens):
-        encoder = SentenceEncoder(DEFAULT_ENCODER, max_tokens, "cpu", remember=True)
+        encoder = CachedEncoder(DEFAULT_ENCODER, "cpu", max_tokens)
         encoder.prepare(texts)
         return encoder(texts)[0]
 
@@ -89,6 +89,6 @@ def test_the_encoder_reads_back_only_what_the_same_revision_and_token_limit_made
     assert len(made.states) == 8
     monkeypatch.setattr(sentence, "load_encoder", None)  # So any encoding would now fail.
     assert torch.equal(prepared(128).states, made.states)
-    monkeypatch.setitem(sentence.REVISIONS, DEFAULT_ENCODER, "another")
+    monkeypatch.setitem(REVISIONS, DEFAULT_ENCODER, "another")
     with pytest.raises(TypeError):
         prepared(128)

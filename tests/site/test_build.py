@@ -72,6 +72,8 @@ def test_an_installed_wheel_builds_the_whole_book_on_a_made_up_rcv1(tmp_path):
     assert "stands in for miniRCV1" not in book
     assert pages["attention"].count('class="story') == 4 + 1  # The explorer has one.
     assert str(tmp_path) not in book
+    assert not re.search(r'<script[^>]+src="(https?:)?//', book) and "_static/mathjax.js" in pages["ataml"]
+    assert (tmp_path / "_build/html/_static/mathjax.js").stat().st_size > 10**6
     playground = json.loads((tmp_path / "_build/html/_static/playground/fetched/contents.json").read_bytes())
     assert playground["ataml"] and playground["sentence_bytes"]  # So every pin still holds.
     copies = re.findall(r'href="https://colab[^"]+/gh-pages/([^"]+)"', book)

@@ -12,7 +12,7 @@ from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, T
 from fewshot_lib.methods.ranges import LargeCount
 from fewshot_lib.methods.training import TrainingSettings
 from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
-from fewshot_lib.models.sentence import SentenceEncoder, shared_encoder
+from fewshot_lib.models.encodings import CachedEncoder, shared_encoder
 
 
 class SentenceMethod(Method):
@@ -38,8 +38,8 @@ class SentenceMethod(Method):
         }
         return of_training if self.corpus_free else set()
 
-    def encoder(self, context: Context) -> SentenceEncoder:
-        return shared_encoder(self.sentence_encoder, self.max_tokens, context.device)
+    def encoder(self, context: Context) -> CachedEncoder:
+        return shared_encoder(self.sentence_encoder, context.device, self.max_tokens)
 
     def examples(self, support: Examples) -> Examples:
         """All that a task is learned from: its support set, and perhaps its labels' names."""
@@ -57,7 +57,7 @@ class SentenceLearner(Learner):
     """Given many tasks, it has all their texts encoded first, which also keeps them on disk."""
 
     method: SentenceMethod
-    encoder: SentenceEncoder
+    encoder: CachedEncoder
 
     def prepare(self, texts: Sequence[str]) -> None:
         self.encoder.prepare(texts)

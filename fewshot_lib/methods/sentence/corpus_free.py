@@ -14,34 +14,35 @@ from torch import Tensor
 
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.lexicon import Lexicon
-from fewshot_lib.methods.closed_form import with_label_names
+from fewshot_lib.methods.closed_form import ridge, with_label_names
 from fewshot_lib.methods.protocol import Predictor, Trace
 from fewshot_lib.methods.sentence.base import SentenceLearner
 from fewshot_lib.methods.sentence.heads import (
     OUT_OF_REACH,
+    RIDGE_PENALTY,
+    logistic_head,
     ridge_head,
+    ridge_kernel,
     scores_of,
-    softmax_head,
     sparse_product,
+    stem_terms,
 )
+from fewshot_lib.models.encodings import CachedEncoder
 from fewshot_lib.models.sentence import SentenceEncoder
 from fewshot_lib.models.token_attention import attention_keys, embed, label_logits, mean_states, token_terms
 
 if TYPE_CHECKING:
     from fewshot_lib.methods.sentence.meta import SentenceMeta
 
-# `sharpness` is the attention's, `words` the weight of TF-IDF, and `penalty` the head's.
-_FOR_ONE_LABEL = {"sharpness": 3.0, "words": 0.25, "penalty": 0.01}
-_FOR_SEVERAL = {"sharpness": 10.0, "words": 0.5, "penalty": 0.03}  # More penalty loses second labels.
-_RULE = {"level": 10.0, "nearness": 10.0, "threshold": 1.0}  # Of `label_logits`.
+_SHARPNESS_FOR_ONE_LABEL, _SHARPNESS_FOR_SEVERAL = 3.0, 10.0  # Of the attention.
 
 
 @dataclass(frozen=True, eq=False)
 class SentencePredictor(Predictor):
     """A task's classifier, for N labels, states of size H, and the V stems that `columns` numbers.
 
-    Its `weights` are the attention's `keys` [N, H], the `origin` [H] and the `metric` [H, H], and what a head
-    returns: `head` [H, N], `word_head` [V, N], `bias` [N] and `rule` [3].
+    Its `weights` are the attention's `keys` [N, H], the `origin` [H] and the `metric` [H, H], what a head
+    returns, and the `rule` [3] of `label_logits`.
     """
 
     encoder: SentenceEncoder
@@ -67,19 +68,13 @@ class SentencePredictor(Predictor):
 
     def trace_words(self, text: str, scores: np.ndarray) -> Trace:
         """One text's trace, which ends in the given `scores` [1, N]."""
-        words, tokens_of_word = self.encoder.words(text)
-        [encoded] = self.encoder([text])
+        [encoded], positions = self.encoder([text]), self.encoder.words(text)
+        words = [word for word, _ in positions]
         token_attention, token_contribution = token_terms(encoded, self.weights)
-        attention = tokens_of_word @ token_attention  # [words]
-        contribution = tokens_of_word @ token_contribution  # [words, N]
-
-        # A stem's TF-IDF term is shared equally among the words that have it.
-        tfidf = self.lexicon.weights(text)
-        all_stems = self.lexicon.stems(text)
-        for i, word in enumerate(words):
-            for stem in self.columns.keys() & tfidf.keys() & set(self.lexicon.stems(word)):
-                share = tfidf[stem] / all_stems.count(stem)
-                contribution[i] += share * self.weights["word_head"][self.columns[stem]]
+        attention = torch.tensor([token_attention[own].sum() for _, own in positions])
+        contribution = stem_terms(text, words, self.lexicon, self.columns, self.weights["word_head"])
+        for row, (_, own) in zip(contribution, positions, strict=True):
+            row += token_contribution[own].sum(dim=0)
         return Trace(words, attention[None].numpy(), contribution[None].numpy(), scores)
 
 
@@ -88,31 +83,27 @@ class CorpusFreeLearner(SentenceLearner):
     """It knows only the encoder. Each support set makes its own lexicon."""
 
     method: "SentenceMeta"
-    encoder: SentenceEncoder
+    encoder: CachedEncoder
 
     @torch.no_grad()
     def adapt(self, support: Examples) -> SentencePredictor:
-        numbers = self._numbers(support.multi_label)
         examples = with_label_names(support) if self.method.label_names else support
-        encoded = self.encoder(examples.texts)
-        means = mean_states(encoded)  # [examples, H]
-        size = means.shape[1]
-        keys = numbers["sharpness"] * attention_keys(means, torch.from_numpy(examples.targets))
+        encoded, targets = self.encoder(examples.texts), torch.from_numpy(examples.targets)
+        sharpness = _SHARPNESS_FOR_SEVERAL if support.multi_label else _SHARPNESS_FOR_ONE_LABEL
+        keys = (sharpness if self.method.attention else 0) * attention_keys(mean_states(encoded), targets)
+        size = keys.shape[1]
         weights = {"origin": torch.zeros(size), "metric": torch.eye(size), "keys": keys}
 
         lexicon = Lexicon.of(examples.texts)
         columns = lexicon.columns(examples.texts)
-        tfidf = lexicon.matrix(examples.texts, columns)
-        fit_head = ridge_head if support.multi_label else softmax_head
-        weights |= fit_head(embed(encoded, weights), tfidf, examples, numbers)
+        vectors = embed(encoded, weights)
+        tfidf = (1 if self.method.words else 0) * lexicon.matrix(examples.texts, columns)
+        if support.multi_label:
+            coefficients, _ = ridge(ridge_kernel(vectors, tfidf), examples, RIDGE_PENALTY)
+            weights |= ridge_head(vectors, tfidf, coefficients)
+            threshold = 1 if self.method.second_labels else 1 + OUT_OF_REACH
+            weights["rule"] = torch.tensor([10.0, 10.0, -threshold])
+        else:
+            weights |= logistic_head(vectors, tfidf, targets, torch.ones(len(targets)), iterations=100)
+            weights["rule"] = torch.tensor([1.0, 0, 0])  # The outputs are logits as they stand.
         return SentencePredictor(self.encoder, lexicon, columns, weights, support.multi_label)
-
-    def _numbers(self, multi_label: bool) -> dict[str, Tensor]:
-        numbers = _RULE | (_FOR_SEVERAL if multi_label else _FOR_ONE_LABEL)
-        if not self.method.attention:
-            numbers["sharpness"] = 0.0
-        if not self.method.words:
-            numbers["words"] = 0.0
-        if not self.method.second_labels:
-            numbers["threshold"] += OUT_OF_REACH
-        return {name: torch.tensor(value) for name, value in numbers.items()}

@@ -19,7 +19,7 @@ from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor
 from fewshot_lib.methods.ranges import LargeCount
 from fewshot_lib.methods.sentence.base import SentenceLearner, SentenceMethod
 from fewshot_lib.methods.training import validator
-from fewshot_lib.models.sentence import SentenceEncoder
+from fewshot_lib.models.encodings import CachedEncoder
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class SentencePrototypeLearner(SentenceLearner):
     """The defaults are for a learner that has seen no corpus."""
 
     method: SentenceMethod
-    encoder: SentenceEncoder
+    encoder: CachedEncoder
     mean: np.ndarray | float = 0.0  # [H], of the vectors of meta-train.
     centring: float = 0.0  # The share of that mean that is taken away.
     margin: float = 0.04  # How close to the best label a second one must come.
@@ -47,7 +47,7 @@ class SentencePrototypeLearner(SentenceLearner):
         return Rule(scores)
 
 
-def _vectors(encoder: SentenceEncoder, texts: Sequence[str]) -> np.ndarray:
+def _vectors(encoder: CachedEncoder, texts: Sequence[str]) -> np.ndarray:
     return torch.stack([encoded.vector for encoded in encoder(texts)]).numpy()
 
 

@@ -22,7 +22,7 @@ from fewshot_lib.methods.ranges import Positive, Steps
 from fewshot_lib.methods.sentence.base import SentenceLearner, SentenceMethod
 from fewshot_lib.methods.training import TrainingSettings, train_with_early_stopping, validator
 from fewshot_lib.models.attentive import cross_entropy, probabilities
-from fewshot_lib.models.sentence import SentenceEncoder
+from fewshot_lib.models.encodings import CachedEncoder
 
 _QUERIES = 10  # For each label of a task in meta-training.
 
@@ -30,7 +30,7 @@ _QUERIES = 10  # For each label of a task in meta-training.
 class R2D2Learner(nn.Module, SentenceLearner):
     """Vectors are measured from `origin` [H]."""
 
-    def __init__(self, method: SentenceMethod, encoder: SentenceEncoder, origin: Tensor) -> None:
+    def __init__(self, method: SentenceMethod, encoder: CachedEncoder, origin: Tensor) -> None:
         super().__init__()
         self.method, self.encoder, self.origin = method, encoder, origin
         # Learning their logarithms keeps λ and α above zero.

@@ -21,7 +21,8 @@ from torch.nn import functional as F
 
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.lexicon import Lexicon
-from fewshot_lib.models.sentence import Encoded, SentenceEncoder
+from fewshot_lib.models.encodings import CachedEncoder
+from fewshot_lib.models.sentence import Encoded
 from fewshot_lib.models.token_attention import attention_keys, embed, whiten
 
 SUMMARIES = ("mean", "first", "middle")  # The views that have an origin and a metric of their own.
@@ -56,7 +57,7 @@ def fit_space(summaries: Tensor, targets: Tensor, shrinkage: float | None) -> di
 
 def fit_metric(vectors: Tensor, targets: Tensor, shrinkage: float) -> Tensor:
     """[H, H]. It shrinks the directions within a label, and stretches those between labels."""
-    shrinking = whiten(vectors, targets, shrinkage)["metric"]
+    shrinking = whiten(vectors, targets, shrinkage)
     targets = targets[:, targets.any(0)]
     centres = targets.T @ vectors / targets.sum(0)[:, None] @ shrinking  # [N, H]
     spread = centres - centres.mean(0)
@@ -67,9 +68,7 @@ def fit_metric(vectors: Tensor, targets: Tensor, shrinkage: float) -> Tensor:
 class Viewer:
     """Compares texts in some `views`. It works out once whatever no task changes about a text."""
 
-    def __init__(
-        self, views: Sequence[str], encoder: SentenceEncoder, space: Space, lexicon: Lexicon
-    ) -> None:
+    def __init__(self, views: Sequence[str], encoder: CachedEncoder, space: Space, lexicon: Lexicon) -> None:
         self.views, self.encoder, self.space, self.lexicon = views, encoder, space, lexicon
         self._fixed_views = [view for view in views if view not in ("attended", "words")]
         self._vectors: dict[str, Tensor] = {}  # For each text, [fixed views, H].

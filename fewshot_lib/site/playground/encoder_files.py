@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fewshot_lib.data.npm import Package, unpack
 from fewshot_lib.errors import UserError
+from fewshot_lib.models.encoder_names import check_hub
 
 RUNTIME = Package(
     "onnxruntime-web", "1.31.1", "bdccdb9fbb9ab537247c0c734e9b1d2b1b338b4f2a09faa58f0dc1cfa27c312c"
@@ -38,8 +39,10 @@ def write_encoder_files(folder: Path) -> None:
 
 
 def _model_file(name: str, sha256: str) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    if not try_to_load_from_cache(MODEL, name, revision=REVISION):
+        check_hub(MODEL)
     try:
         path = Path(hf_hub_download(MODEL, name, revision=REVISION))
     except OSError as error:

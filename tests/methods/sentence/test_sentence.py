@@ -13,7 +13,7 @@ from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.lexicon import Lexicon
 from fewshot_lib.methods.closed_form import best_and_close, ridge
 from fewshot_lib.methods.protocol import Checkpoint, Context
-from fewshot_lib.methods.sentence.heads import softmax_head
+from fewshot_lib.methods.sentence.heads import logistic_head
 from fewshot_lib.methods.sentence.meta import SentenceMeta
 from fewshot_lib.methods.sentence.r2d2 import SentenceR2D2
 from fewshot_lib.models.encoder_names import DEFAULT_ENCODER, encoder_fingerprint
@@ -34,9 +34,7 @@ def test_the_encoder_gives_the_librarys_own_vectors_from_a_name_or_a_folder(tmp_
     model, texts = SentenceTransformer(DEFAULT_ENCODER, device="cpu"), ["A short text", "", *SUPPORT.texts]
     model.save(str(tmp_path), create_model_card=False)
     for source in (DEFAULT_ENCODER, str(tmp_path)):
-        ours = torch.stack(
-            [each.vector for each in SentenceEncoder(source, 128, "cpu", remember=False)(texts)]
-        )
+        ours = torch.stack([each.vector for each in SentenceEncoder(source, "cpu", 128)(texts)])
         np.testing.assert_allclose(ours, model.encode(texts), atol=1e-5)
     before = encoder_fingerprint(str(tmp_path))
     (tmp_path / "config.json").write_text("{}")
@@ -55,16 +53,17 @@ def test_the_ridge_is_scikit_learns_with_an_intercept_and_balanced_labels():
     )
 
 
-def test_the_softmax_head_is_scikit_learns_balanced_logistic_regression():
-    x, classes = np.random.default_rng(0).normal(size=(6, 7)).astype(np.float32), np.array([0, 0, 0, 1, 1, 2])
-    support = Examples((), (), np.eye(3, dtype=np.float32)[classes], ("a", "b", "c"), False)
-    numbers = {"words": torch.tensor(0.25), "penalty": torch.tensor(0.1)}
-    ours = softmax_head(torch.tensor(x[:, :4]), csr_array(x[:, 4:]), support, numbers)
+def test_the_logistic_head_is_scikit_learns_balanced_logistic_regression():
+    rng = np.random.default_rng(0)
+    x, classes = rng.normal(size=(60, 7)).astype(np.float32), rng.choice(3, 60, p=[0.6, 0.3, 0.1])
+    ours = logistic_head(
+        torch.tensor(x[:, :4]), csr_array(x[:, 4:]), torch.eye(3)[classes], torch.ones(60), 60
+    )
     scales = np.array([1, 1, 1, 1, 0.5, 0.5, 0.5])
-    theirs = LogisticRegression(C=10, fit_intercept=False, class_weight="balanced", tol=1e-8)
+    theirs = LogisticRegression(C=100, fit_intercept=False, class_weight="balanced", tol=1e-8)
     theirs.fit(x * scales, classes)
     np.testing.assert_allclose(
-        torch.cat([ours["head"], ours["word_head"]]), (theirs.coef_ * scales).T, atol=5e-3
+        torch.cat([ours["head"], ours["word_head"]]), (theirs.coef_ * scales).T, atol=2e-3
     )
 
 
@@ -75,9 +74,8 @@ def test_the_best_label_is_always_predicted_and_others_within_the_margin():
 
 def test_the_metric_shrinks_the_direction_in_which_a_label_varies():
     vectors = torch.tensor([[-1.0, 0], [1, 0], [-1, 4], [1, 4]])
-    space = whiten(vectors, torch.eye(2)[[0, 0, 1, 1]], shrinkage=2 / 3)
-    assert space["origin"].tolist() == [0, 2]
-    torch.testing.assert_close(space["metric"], torch.tensor([[0.5, 0], [0, 1]]))
+    metric = whiten(vectors, torch.eye(2)[[0, 0, 1, 1]], shrinkage=2 / 3)
+    torch.testing.assert_close(metric, torch.tensor([[0.5, 0], [0, 1]]))
 
 
 def test_stems_match_and_rare_ones_weigh_more():

@@ -20,7 +20,7 @@ from fewshot_lib.methods.sentence.joint import JointHead, cosines_to_centres, ma
 from fewshot_lib.methods.sentence.view_head import Tasks, ViewHead
 from fewshot_lib.methods.sentence.views import VIEWS, Viewer, fit_metric
 from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
-from fewshot_lib.models.sentence import shared_encoder
+from fewshot_lib.models.encodings import shared_encoder
 
 
 def clusters(counts, noise=0.3, seed=0):
@@ -32,7 +32,7 @@ def clusters(counts, noise=0.3, seed=0):
 
 
 def test_the_views_are_the_encoders_own_states_and_tfidf():
-    encoder, texts = shared_encoder(DEFAULT_ENCODER, 128, "cpu"), ["wheat harvest", "gold mine", "wheat mine"]
+    encoder, texts = shared_encoder(DEFAULT_ENCODER, "cpu", 128), ["wheat harvest", "gold mine", "wheat mine"]
     network, tokens = encoder.model[0].auto_model, encoder.model.tokenizer(texts, return_tensors="pt")
     with torch.no_grad():
         layers = network(**tokens, output_hidden_states=True).hidden_states

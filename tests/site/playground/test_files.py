@@ -70,6 +70,7 @@ def hub(tmp_path, monkeypatch):
 
     (tmp_path / "model.onnx").write_text("weights")
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    monkeypatch.setattr(encoder_files, "check_hub", lambda wanted: None)
     monkeypatch.setattr(encoder_files, "unpack", unpack)
     monkeypatch.setattr(encoder_files, "MODEL_FILES", {"model.onnx": hashlib.sha256(b"weights").hexdigest()})
     monkeypatch.setattr(build, "page_vectors", lambda: TWO_WORDS)

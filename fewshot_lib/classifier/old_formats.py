@@ -1,4 +1,4 @@
-"""A saved classifier of format 1. It gives the scores that it gave, so it is not calibrated."""
+"""All that opens saved classifiers of formats 1 and 2. They give the scores that they gave."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,16 +6,23 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from fewshot_lib.classifier.model import Assessment, Kind
-from fewshot_lib.classifier.reader import Reader, Reading
+from fewshot_lib.classifier.model import AnswerKind, Assessment
+from fewshot_lib.classifier.reader import EncodedTexts, Reader
 from fewshot_lib.data.lexicon import Lexicon
 from fewshot_lib.errors import UserError
 from fewshot_lib.methods.sentence.corpus_free import SentencePredictor
 from fewshot_lib.models.sentence import SentenceEncoder
 
 
+def from_format_2(saved: dict[str, Any], tensors: dict[str, Tensor]) -> None:
+    """Bring a description and its tensors up to format 3. Format 2 ignored its model's pooling and prompt."""
+    saved["bare"] = True
+    if "calibration.rivalry" in tensors:
+        tensors["calibration.exclusion"] = tensors.pop("calibration.rivalry")
+
+
 class Format1Model:
-    """The method `sentence-meta`, with nothing learned from a corpus. It reads only the start of a text."""
+    """`sentence-meta`, with nothing learned from a corpus. It reads only a text's start, uncalibrated."""
 
     known: frozenset[str] = frozenset()
 
@@ -23,9 +30,10 @@ class Format1Model:
         self, saved: Mapping[str, Any], tensors: dict[str, Tensor], encoder: str, device: str
     ) -> None:
         self.saved, self.tensors = saved, tensors
-        self.kind = Kind(as_lists=saved["multi_label"], several=saved["multi_label"], has_none=False)
-        self.reader = Reader(encoder, device)
-        sentence_encoder = SentenceEncoder(encoder, saved["max_tokens"], device, remember=False)
+        self.kind = AnswerKind(as_lists=saved["multi_label"], several=saved["multi_label"], has_none=False)
+        sentence_encoder = SentenceEncoder(encoder, device, saved["max_tokens"])
+        sentence_encoder.prompt = ""  # This format had none.
+        self.reader = Reader(sentence_encoder)
         [probe] = sentence_encoder(["a"])
         if probe.states.shape[1] != len(tensors["head"]):  # This format has no fingerprint to compare.
             raise UserError(f"{encoder} is not the encoder that this classifier was fitted with")
@@ -33,8 +41,8 @@ class Format1Model:
         lexicon = Lexicon(**saved["lexicon"])
         self.predictor = SentencePredictor(sentence_encoder, lexicon, columns, tensors, saved["multi_label"])
 
-    def assess(self, texts: Sequence[str], reading: Reading | None = None) -> Assessment:
-        """It needs every token's state, which no `reading` holds."""
+    def assess(self, texts: Sequence[str], encoded: EncodedTexts | None = None) -> Assessment:
+        """It encodes the texts itself, since it reads only their starts."""
         pieces = self.reader.pieces(texts)
         return Assessment(
             self.predictor.scores(texts),
