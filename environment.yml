@@ -20,6 +20,7 @@ dependencies:
   - platformdirs >=4,<5
   - filelock >=3.15,<4
   - beautifulsoup4 >=4.12,<5
+  - chardet >=7.4.3,<8
   - defusedxml >=0.7,<1
   - threadpoolctl >=3.5,<4
   - joblib >=1.4,<2

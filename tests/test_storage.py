@@ -79,3 +79,15 @@ def test_another_machines_draft_is_given_a_day_and_other_files_are_left_alone(tm
         os.utime(path, (0, 0))
     clear_drafts(tmp_path)
     assert set(tmp_path.iterdir()) == {recent, users}
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_permissions_and_a_link_stays_a_link(tmp_path, mode):
+    file, link = tmp_path / "report.html", tmp_path / "latest.html"
+    file.write_text("old")
+    file.chmod(mode)
+    link.symlink_to(file.name)
+    with atomic(link) as draft:
+        draft.write_text("new")
+        assert draft.stat().st_mode & 0o777 & ~mode == 0  # The draft is never more open than the file.
+    assert link.is_symlink() and file.read_text() == "new" and file.stat().st_mode & 0o777 == mode

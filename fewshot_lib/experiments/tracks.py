@@ -11,6 +11,7 @@ from fewshot_lib.errors import UserError
 from fewshot_lib.methods.protocol import Learner, Track
 from fewshot_lib.methods.scoring import blind_order
 
+_FEW_QUERIES = 5  # A larger part would be too like the whole to move a score that depends on it.
 _TOLERANCE = 0.01  # As a share of the scores' range. Rounding, even in 16 bits, stays below it.
 
 
@@ -38,14 +39,13 @@ def refusing_memory(score_an_episode: Callable[[], np.ndarray], name: str) -> It
 
 
 def _check_track(learner: Learner, track: Track, name: str, support: Examples, texts: Sequence[str]) -> None:
-    """Score the queries again without half of them, and under other names."""
+    """Score a few of the queries without the others, and all of them under other names."""
     usual = _scores(learner, support, texts)
 
     def repeats() -> bool:
         return _repeats(usual, lambda: _scores(learner, support, texts))
 
-    half = len(texts) // 2
-    if _moved(usual[:half], _scores(learner, support, texts[:half])) and repeats():
+    if _moved(usual[:_FEW_QUERIES], _scores(learner, support, texts[:_FEW_QUERIES])) and repeats():
         raise UserError(
             f"{name} is in the track `{track}`, but a query's scores depend on the other queries; "
             f"score each alone, or {_how_to_declare('joint')}"

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
-from toy import toy_corpus
+from own_methods import write_toy_table
 
 from fewshot_lib.cli import main
 from fewshot_lib.course import ranking
@@ -49,13 +49,7 @@ time.sleep(600)
 
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):
-    path, corpus = tmp_path_factory.mktemp("corpus") / "kept-back.csv", toy_corpus(multi_label=False)
-    with path.open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["text", "label"])
-        for split in corpus.train, corpus.validation, corpus.test:
-            writer.writerows([document.text, document.labels[0]] for document in split.documents)
-    return str(path)
+    return write_toy_table(tmp_path_factory.mktemp("corpus") / "kept-back.csv")
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,10 @@
 """A user's method declares its track, is held to it, and learns nothing from a query's place."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
-from own_methods import MINE, OPTIONS, RUN, accuracy, spec
+from own_methods import GUESSING_THE_SHUFFLE, MINE, OPTIONS, REMEMBERING, RUN, accuracy, spec
 
 from fewshot_lib.cli import main
 from fewshot_lib.errors import UserError
@@ -88,6 +90,28 @@ def test_a_querys_place_gives_nothing_away(own_folder):
 def test_shuffling_leaves_an_honest_methods_score_as_it_was(own_folder, monkeypatch):
     write(own_folder, "plain")
     shuffled = accuracy(spec())
-    monkeypatch.setattr("fewshot_lib.experiments.single_run.ShuffledQueries", lambda learner, seed: learner)
+    monkeypatch.setattr("fewshot_lib.experiments.single_run.ShuffledQueries", lambda learner: learner)
     assert np.isclose(shuffled, accuracy(spec(), OPTIONS.model_copy(update={"fresh": True})))
     assert shuffled > 30
+
+
+def test_the_seed_does_not_undo_the_shuffle(own_folder):
+    (own_folder / "mine.py").write_text(GUESSING_THE_SHUFFLE)
+    assert accuracy(spec()) < 30
+
+
+def test_not_even_the_checks_show_the_queries_label_by_label(own_folder):
+    write(own_folder, "(print(*texts, sep='\\0', end='\\1', file=open('seen', 'a')), plain)[1]")
+    accuracy(spec())
+    label_of = {document.text: document.labels for document in spec().load_corpus().test.documents}
+    calls = (own_folder / "seen").read_text().split("\1")[:-1]
+    assert len(calls) > spec().episodes
+    for call in calls:
+        labels = [label_of[text] for text in call.split("\0")]
+        assert np.mean([one == other for one, other in pairwise(labels)]) < 0.5  # As drawn, over 0.9.
+
+
+def test_a_method_that_remembers_earlier_episodes_is_refused(own_folder, capsys):
+    (own_folder / "mine.py").write_text(REMEMBERING.format(file=None))
+    assert main([*RUN[:4], "--episodes", "20"]) == 2
+    assert "depend on earlier episodes" in capsys.readouterr().err
