@@ -1,10 +1,10 @@
-"""The course's labs. `book/labs/` holds the solutions, and what students and teachers get is made from it."""
+"""The course's labs. `book/labs/` holds the solutions, as templates of what students and teachers get."""
 
 from pathlib import Path
 
 import nbformat
 
-from fewshot_lib.course.variants import vary
+from fewshot_lib.course.variants import read_lab
 from fewshot_lib.errors import UserError
 from fewshot_lib.storage import site_source
 
@@ -16,14 +16,14 @@ c.Execute.timeout = 300  # Seconds for a cell. nbgrader's own 30 would cut train
 
 
 def write_student_notebooks(solutions: Path, folder: Path) -> None:
-    """Write each notebook of `solutions` into `folder`, without its answers and hidden tests.
+    """Write the site's variant of each lab of `solutions` into `folder`, without answers or hidden tests.
 
     These are the steps of `nbgrader generate_assignment` that the labs need, so the two give the same cells.
     """
     for path in sorted(solutions.glob("*.ipynb")):
         from nbgrader import preprocessors  # It takes seconds to import.
 
-        notebook = nbformat.read(path, as_version=4)
+        notebook = read_lab(path)
         for step in (
             preprocessors.LockCells,
             preprocessors.ClearSolutions,
@@ -47,12 +47,9 @@ def make_course(folder: Path, seed: int | None = None) -> Path:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} is in use, and may hold someone's work; name a new or empty folder")
     for path in (site_source() / "book" / "labs").glob("*.ipynb"):
-        notebook = nbformat.read(path, as_version=4)
-        if seed is not None:
-            notebook = vary(notebook, path.stem, seed)
         assignment = folder / "source" / path.stem
         assignment.mkdir(parents=True)
-        nbformat.write(notebook, assignment / path.name)
+        nbformat.write(read_lab(path, seed), assignment / path.name)
     origin = "" if seed is None else f"# These labs are the variant of `fewshot labs --seed {seed}`.\n"
     (folder / "nbgrader_config.py").write_text(origin + _NBGRADER_CONFIG, "utf-8")
     return folder

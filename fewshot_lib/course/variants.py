@@ -1,29 +1,41 @@
-"""A lab's variant: other numbers on paper, other data in the real run, other inputs for the hidden checks."""
+"""A lab's variant: other numbers on paper, other data in the real run, other inputs for the hidden checks.
 
-import copy
+A notebook of `book/labs/` is a template. Wherever a number varies, in prose or in code, it has a placeholder
+such as `VARIANT.rate` or `VARIANT.tin[0]`. That is also Python, so the template runs as it stands: its cell
+with the tag `template` sets `VARIANT`.
+"""
 
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import nbformat
 import numpy as np
-from nbformat import NotebookNode
 
 from fewshot_lib.course.paper_exercises import PAPER_EXERCISES
 
-# Each lab has these two passages. Students see the first, and never the second.
-_DATA_SEED = "SEED = {}  # Of the real run."
-_HIDDEN_SEED = "hidden_rng = np.random.default_rng({})"
+_PLACEHOLDER = re.compile(r"\bVARIANT(\.\w+(?:\[\d+\])*)")
 
 
-def vary(notebook: NotebookNode, name: str, seed: int) -> NotebookNode:
-    """A copy of the lab called `name`, as the variant that `seed` gives. The seed appears nowhere in it."""
-    rng = np.random.default_rng([seed, *name.encode()])
-    swaps = PAPER_EXERCISES[name].swaps(rng) | {
-        _DATA_SEED.format(0): _DATA_SEED.format(rng.integers(1, 10**6)),
-        _HIDDEN_SEED.format(100): _HIDDEN_SEED.format(rng.integers(10**6, 10**15)),
-    }
-    variant = copy.deepcopy(notebook)
-    for old, new in swaps.items():
-        cells = [cell for cell in variant.cells if old in cell.source]
-        if not cells:
-            raise ValueError(f"{name} no longer has the passage that its variants change: {old!r}")
-        for cell in cells:
-            cell.source = cell.source.replace(old, new)
-    return variant
+def variant(lab: str, seed: int | None = None) -> SimpleNamespace:
+    """The values of a lab's placeholders. With no seed, they are those of the site.
+
+    Teachers hand out a seed's numbers, so the draws and their order must not change.
+    """
+    exercise = PAPER_EXERCISES[lab]
+    if seed is None:
+        return SimpleNamespace(**exercise.published, data_seed=0, hidden_seed=100)
+    rng = np.random.default_rng([seed, *lab.encode()])
+    return SimpleNamespace(
+        **exercise.redraw(rng), data_seed=rng.integers(1, 10**6), hidden_seed=rng.integers(10**6, 10**15)
+    )
+
+
+def read_lab(template: Path, seed: int | None = None) -> nbformat.NotebookNode:
+    """A lab's solution, with a variant's numbers. Nothing of the template is left in it, nor is the seed."""
+    values = variant(template.stem, seed)
+    notebook = nbformat.read(template, as_version=4)
+    notebook.cells = [cell for cell in notebook.cells if "template" not in cell.metadata.get("tags", [])]
+    for cell in notebook.cells:
+        cell.source = _PLACEHOLDER.sub(lambda match: ("{0" + match[1] + "}").format(values), cell.source)
+    return notebook

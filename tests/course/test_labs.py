@@ -14,7 +14,7 @@ from copycat import HIDDEN, copycat_cells, exercise_of, is_marked
 
 from fewshot_lib.cli import main
 from fewshot_lib.course.labs import write_student_notebooks
-from fewshot_lib.course.variants import vary
+from fewshot_lib.course.variants import read_lab
 
 LABS = Path(__file__).parents[2] / "book/labs"
 NAMES = sorted(path.stem for path in LABS.glob("*.ipynb"))
@@ -91,8 +91,8 @@ def cells_of(path):
     return nbformat.read(path, 4).cells
 
 
-def variant_of(name, seed):
-    return vary(nbformat.read(LABS / f"{name}.ipynb", 4), name, seed).cells
+def variant_of(name, seed=None):
+    return read_lab(LABS / f"{name}.ipynb", seed).cells
 
 
 def points_of(cell):
@@ -110,7 +110,7 @@ def handouts(tmp_path_factory):
 @pytest.mark.parametrize("name", NAMES)
 def test_only_the_solution_passes(name, handouts, monkeypatch):
     monkeypatch.setattr(plt, "show", plt.close)
-    solution, handout = cells_of(LABS / f"{name}.ipynb"), cells_of(handouts / f"{name}.ipynb")
+    solution, handout = variant_of(name), cells_of(handouts / f"{name}.ipynb")
     for long, short in SHORTER[name].items():
         [cell] = [cell for cell in solution if long in cell.source]
         cell.source = cell.source.replace(long, short)
@@ -118,7 +118,6 @@ def test_only_the_solution_passes(name, handouts, monkeypatch):
     for number, cell in enumerate(solution):
         if cell.cell_type != "code":
             continue
-        assert not cell.outputs
         if exercise := exercise_of(cell):
             blank, visible_check = handout[number].source, handout[number + 1].source
             with pytest.raises(NotImplementedError):
@@ -149,7 +148,7 @@ def marks(cells, answers):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_copied_constants_earn_a_tenth_at_most_and_the_solution_earns_all(name):
-    for cells in cells_of(LABS / f"{name}.ipynb"), variant_of(name, 1):
+    for cells in variant_of(name), variant_of(name, 1):
         total = sum(map(points_of, cells))
         assert marks(cells, {}) == total
         assert (
@@ -159,16 +158,16 @@ def test_copied_constants_earn_a_tenth_at_most_and_the_solution_earns_all(name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_paper_exercise_takes_its_own_answers_and_not_the_published_ones(name):
-    notebook, kernel, statements = nbformat.read(LABS / f"{name}.ipynb", 4), {}, set()
-    [number] = [n for n, cell in enumerate(notebook.cells) if "by-hand" in (exercise_of(cell) or "")]
-    exec(notebook.cells[1].source, kernel)
+    published, kernel, statements = variant_of(name), {}, set()
+    [number] = [n for n, cell in enumerate(published) if "by-hand" in (exercise_of(cell) or "")]
+    exec(published[1].source, kernel)
     for seed in range(30):
-        statement, solution, check = (c.source for c in vary(notebook, name, seed).cells[number - 1 :][:3])
+        statement, solution, check = (c.source for c in variant_of(name, seed)[number - 1 :][:3])
         statements.add(statement)
         with warnings.catch_warnings(action="error"):
             exec(f"{solution}\n{check}", kernel)
         with pytest.raises(AssertionError):
-            exec(f"{notebook.cells[number].source}\n{check}", kernel)
+            exec(f"{published[number].source}\n{check}", kernel)
     assert len(statements) > 25
 
 
@@ -184,10 +183,63 @@ def test_a_seed_gives_one_variant_with_its_own_data_and_hidden_inputs(name):
             assert hidden[0] not in theirs.source
 
 
-def test_a_handout_holds_no_answer_and_no_hidden_test(handouts):
-    for path in LABS.glob("*.ipynb"):
-        for solution, handout in zip(cells_of(path), cells_of(handouts / path.name), strict=True):
-            assert not re.search("SOLUTION|HIDDEN|hidden_check|hidden_rng", handout.source)
+# Teachers hand a seed's numbers out, and make the course again to mark them.
+HANDED_OUT = {
+    "lab1-episodes": [
+        "np.array([[1, 1], [0, 1], [1, 1], [0, 0], [1, 1]])",
+        "SEED = 252552",
+        "18637236222913",
+    ],
+    "lab2-prototypes": [
+        "[(5, 8), (7, 4)], [(0, 5), (3, 3), (3, 1)], (4, 6)",
+        "SEED = 314879",
+        "76702704859294",
+    ],
+    "lab3-maml": ["theta - 0.1 * 2 * (theta - 3)", "SEED = 907553", "795711487872750"],
+    "lab4-ataml": ["np.array([(0, 4), (4, 1)]), (1, -2)", "SEED = 981755", "611877858049202"],
+    "lab5-claims": [
+        "np.array([66, 33, 85, 54]), np.array([62, 31, 81, 50])",
+        "SEED = 337829",
+        "868371303696055",
+    ],
+    "lab6-classifier": [
+        "np.array([0.3, 0.7, 0.7, 0.7, 0.2]), np.array([1, 0, 0, 0, 0])",
+        "SEED = 850035",
+        "873300277970671",
+    ],
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_seed_keeps_its_numbers(name):
+    text = "\n".join(cell.source for cell in variant_of(name, 804117))
+    assert [piece for piece in HANDED_OUT[name] if piece not in text] == []
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_template_has_no_outputs_and_runs_as_it_stands(name):
+    cells = [cell for cell in cells_of(LABS / f"{name}.ipynb") if cell.cell_type == "code"]
+    assert not any(cell.outputs for cell in cells)
+    kernel = {}
+    for cell in cells:
+        if is_marked(cell) or "template" in cell.metadata.get("tags", []):
+            exec(cell.source, kernel)
+
+
+def test_a_lab_can_be_reworded(tmp_path):
+    notebook = nbformat.read(LABS / "lab3-maml.ipynb", 4)
+    [statement] = [cell for cell in notebook.cells if "### Exercise 1" in cell.source]
+    statement.source = r"Step at $\beta_{\text{in}} = VARIANT.rate$, towards VARIANT.support."
+    nbformat.write(notebook, tmp_path / "lab3-maml.ipynb")
+    sources = [cell.source for cell in read_lab(tmp_path / "lab3-maml.ipynb").cells]
+    assert r"Step at $\beta_{\text{in}} = 0.1$, towards 5." in sources
+
+
+def test_a_handout_holds_no_answer_no_hidden_test_and_no_template(handouts):
+    for name in NAMES:
+        path = handouts / f"{name}.ipynb"
+        assert not re.search("SOLUTION|HIDDEN|hidden_check|hidden_rng|VARIANT|template", path.read_text())
+        for solution, handout in zip(variant_of(name), cells_of(path), strict=True):
             if exercise_of(solution) and solution.cell_type == "markdown":
                 assert handout.source == "YOUR ANSWER HERE"
 
@@ -201,6 +253,7 @@ def test_nbgrader_marks_a_variant_as_the_guide_says(tmp_path):
 
     nbgrader("generate_assignment", lab)
     released = course / "release" / lab / f"{lab}.ipynb"
+    assert "VARIANT" not in released.read_text()
     write_student_notebooks(course / "source" / lab, tmp_path / "ours")
     assert [c.source for c in cells_of(released)] == [
         c.source for c in cells_of(tmp_path / "ours" / released.name)
@@ -225,7 +278,7 @@ def test_nbgrader_marks_a_variant_as_the_guide_says(tmp_path):
 def test_with_no_seed_a_course_has_the_labs_of_the_site(tmp_path):
     assert main(["labs", str(tmp_path)]) == 0
     for name in NAMES:
-        assert cells_of(tmp_path / "source" / name / f"{name}.ipynb") == cells_of(LABS / f"{name}.ipynb")
+        assert cells_of(tmp_path / "source" / name / f"{name}.ipynb") == variant_of(name)
 
 
 @pytest.mark.parametrize("seed", ["-1", "1.5", "autumn"])
