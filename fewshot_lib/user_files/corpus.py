@@ -9,7 +9,6 @@ from pydantic import BaseModel
 from fewshot_lib.data.corpus import SPLITS, Corpus, Document
 from fewshot_lib.data.draw import deal_labels, draw, label_counts
 from fewshot_lib.data.manifest import Manifest, assemble
-from fewshot_lib.data.words import tokenize, tokenize_format_1
 from fewshot_lib.errors import UserError
 from fewshot_lib.storage import digest
 from fewshot_lib.user_files.labels import Labelled, read_labelled, some
@@ -28,17 +27,19 @@ class TableCorpus(BaseModel, frozen=True):
     n_way: int
     k_shot: int
     seed: int
+    encoding: str | None = None
     fingerprint: str = ""  # Of the documents and their split. The path is no part of it.
     notes: tuple[str, ...] = ()  # What was left out, and how the rest was split.
 
 
 def draw_table_corpus(
-    path: Path, columns: tuple[str, str], n_way: int, k_shot: int, seed: int
+    path: Path, columns: tuple[str, str], n_way: int, k_shot: int, seed: int, encoding: str | None = None
 ) -> TableCorpus:
     """Split a table for such episodes, or refuse one that cannot fill them."""
-    wanted = TableCorpus(path=str(path.absolute()), columns=columns, n_way=n_way, k_shot=k_shot, seed=seed)
-    drawn, _, _ = _draw(wanted)
-    return drawn
+    wanted = TableCorpus(
+        path=str(path.absolute()), columns=columns, n_way=n_way, k_shot=k_shot, seed=seed, encoding=encoding
+    )
+    return _draw(wanted)[0]
 
 
 @cache
@@ -50,11 +51,13 @@ def load_table_corpus(table: TableCorpus) -> Corpus:
 
 
 def _draw(table: TableCorpus) -> tuple[TableCorpus, Manifest, list[Document]]:
-    labelled = read_labelled(Path(table.path), *table.columns, keep_no_label=False)
+    labelled = read_labelled(Path(table.path), *table.columns, keep_no_label=False, encoding=table.encoding)
     split_of = _splits_in_column(table.path, labelled)
     manifest = _draw_manifest(table, labelled, split_of)
     notes = [*labelled.notes, *_notes_on_the_draw(table, labelled, manifest, by_column=bool(split_of))]
-    drawn = table.model_copy(update={"fingerprint": _fingerprint(manifest, labelled), "notes": tuple(notes)})
+    # Documents that the manifest leaves out count too: they are the background text.
+    fingerprint = digest([manifest.fingerprint, [[each.text, each.labels] for each in labelled.documents]])
+    drawn = table.model_copy(update={"fingerprint": fingerprint, "notes": tuple(notes)})
     return drawn, manifest, labelled.documents
 
 
@@ -100,15 +103,6 @@ def _notes_on_the_draw(
         f"with {texts:,} of {len(labelled.documents):,} texts"
     )
     return notes
-
-
-def _fingerprint(manifest: Manifest, labelled: Labelled) -> str:
-    """Documents that the manifest leaves out count too: they are the background text."""
-    facts = [manifest.fingerprint, [[document.text, document.labels] for document in labelled.documents]]
-    other_scripts = (document.text for document in labelled.documents if not document.text.isascii())
-    if any(tokenize(text) != tokenize_format_1(text) for text in other_scripts):
-        facts.append("whole words")  # A record made when such words were cut up must not answer.
-    return digest(facts)
 
 
 def _splits_in_column(path: str, labelled: Labelled) -> dict[str, str]:

@@ -4,13 +4,13 @@ import ast
 import json
 import re
 import warnings
+from itertools import chain
 from reprlib import repr as short
 
 from fewshot_lib.errors import UserError
 from fewshot_lib.user_files.tables import tidy, whole_characters
 
 BETWEEN_LABELS = "|"
-NO_LABEL = "[]"
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _NUMBER = r"-?\d+(?:\.\d*)?(?:e[+-]?\d+)?|[Tt]rue|[Ff]alse"
@@ -36,13 +36,11 @@ def label_name(text: str) -> str:
     return " ".join(tidy(_INVISIBLE.sub("", text)).split())
 
 
-def labels_in(cell: str, where: str) -> list[str] | None:
-    """A cell's labels, in its own order. None if it was left empty, and [] if it says that none applies."""
-    is_list = _LOOKS_LIKE_A_LIST.match(cell) is not None
-    items = _list_items(cell, where) if is_list else [cell]
-    names = [label_name(name) for item in items for name in item.split(BETWEEN_LABELS)]
-    names = [name for name in names if name]
-    return names if names or not items else None
+def labels_in(cells: list[str], where: str) -> list[str] | None:
+    """The labels of a row's cells. None if they were left empty, and [] if they say that none applies."""
+    lists = [_list_items(cell, where) if _LOOKS_LIKE_A_LIST.match(cell) else [cell] for cell in cells]
+    names = [label_name(name) for item in chain(*lists) for name in item.split(BETWEEN_LABELS)]
+    return [name for name in names if name] if any(names) or [] in lists else None
 
 
 def _list_items(cell: str, where: str) -> list[str]:

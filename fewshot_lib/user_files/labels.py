@@ -3,21 +3,31 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from fewshot_lib.data.corpus import Document
 from fewshot_lib.data.draw import same_text
 from fewshot_lib.errors import UserError
+from fewshot_lib.user_files.decoding import open_text
 from fewshot_lib.user_files.label_cells import BETWEEN_LABELS, label_name, labels_in
-from fewshot_lib.user_files.rows import check_file, open_table, read_rows, select_columns
-from fewshot_lib.user_files.tables import NoHeader, Note, Row, Wanted, column_key, ignore
-from fewshot_lib.user_files.text_files import open_text
+from fewshot_lib.user_files.rows import check_file, open_table, read_rows, select_cells
+from fewshot_lib.user_files.tables import (
+    NoHeader,
+    Note,
+    Row,
+    Wanted,
+    column_key,
+    find_column,
+    find_columns,
+    ignore,
+)
 
 MAX_ROWS = 200_000
 MAX_LABELS = 1_000
-_NAME_COLUMNS = ("label", "name")
 _AUTOCORRECTED = str.maketrans("‘’“”–—", "''\"\"--")
 
 
@@ -46,15 +56,20 @@ def some(values: Sequence[object]) -> str:
 
 
 def read_labelled(
-    path: Path, text_column: str = "text", label_column: str = "label", *, keep_no_label: bool = True
+    path: Path,
+    text_column: str = "text",
+    label_column: str = "label",
+    *,
+    keep_no_label: bool = True,
+    encoding: str | None = None,
 ) -> Labelled:
     """A row with an empty label cell is left out. One that says `[]` is kept, unless told otherwise."""
     notes: list[str] = []
     examples: list[_Example] = []
     splits: dict[str, dict[str, int]] = defaultdict(dict)
     left_out: dict[str, list[int]] = defaultdict(list)  # The lines, for each reason.
-    for line, (text, cell, split) in read_rows(path, [text_column, label_column], ["split"], notes.append):
-        labels = labels_in(cell, f"{path}, line {line}")
+    for line, (text, split, *cells) in _example_rows(path, text_column, label_column, notes.append, encoding):
+        labels = labels_in(cells, f"{path}, line {line}")
         if not text:
             left_out["with no text"].append(line)
             continue
@@ -83,6 +98,18 @@ def read_labelled(
         notes.append(f"left out {'line' if len(lines) == 1 else 'lines'} {some(sorted(lines))}, {reason}")
     documents = [Document(f"{i:06}", each.text, tuple(each.labels)) for i, each in enumerate(distinct)]
     return Labelled(documents, [each.line for each in distinct], multi_label, dict(splits), notes)
+
+
+def _example_rows(
+    path: Path, text_column: str, label_column: str, note: Note, encoding: str | None
+) -> Iterator[Row]:
+    """Rows of a text, a split and label cells. Jira gives each label a column, and calls them all alike."""
+    table = open_table(path, Wanted([text_column, label_column], ["split"]), note, encoding)
+    text, split = (find_column(path, table.header, column) for column in (text_column, "split"))
+    labels = find_columns(table.header, label_column)
+    if len(labels) > 1:
+        note(f"{len(labels)} columns are called {label_column!r}, so a row has the labels of them all")
+    return select_cells(table, [text, split, *labels])
 
 
 def _merge_copies(
@@ -141,10 +168,12 @@ def _check_spelling(path: Path, first_lines: Mapping[str, int]) -> None:
 
 
 def _check_not_joined(path: Path, first_lines: Mapping[str, int]) -> None:
-    """`a, b` is in doubt where `a` and `b` are labels too."""
+    """`a, b` is in doubt where `a` and `b` are labels too, or `b, a` is. So is doccano's `a#b`."""
+    seen: dict[frozenset[str], list[str]] = {}
     for label, line in first_lines.items():
-        parts = [part.strip() for part in re.split("[,;]", label)]
-        if len(parts) > 1 and all(part in first_lines for part in parts):
+        parts = [part.strip() for part in re.split("[,;#]", label)]
+        reordered = seen.setdefault(frozenset(parts), parts) != parts
+        if len(parts) > 1 and all(parts) and (reordered or all(part in first_lines for part in parts)):
             raise UserError(
                 f"{path}, line {line}: {label!r} may be one label or several; "
                 f"write {BETWEEN_LABELS.join(parts)!r} for several, or rename it"
@@ -163,7 +192,7 @@ def _swallowed_rows(examples: list[_Example], labels: Mapping[str, int]) -> list
     return [f"the text on line {some(suspects)} seems to hold other rows; look there for a stray quote"]
 
 
-def read_label_names(path: Path, note: Note = ignore) -> dict[str, str]:
+def read_label_names(path: Path, note: Note = ignore, *, encoding: str | None = None) -> dict[str, str]:
     """Each label's description, or "" if it has none.
 
     The file is a table with a column `label` or `name`, and perhaps `description`, or else a .txt file with
@@ -171,7 +200,7 @@ def read_label_names(path: Path, note: Note = ignore) -> dict[str, str]:
     """
     descriptions: dict[str, str] = {}
     first_lines: dict[str, int] = {}
-    for line, (cell, description) in _name_rows(path, note):
+    for line, (cell, description) in _name_rows(path, note, encoding):
         name = label_name(cell)
         if not name:
             raise UserError(f"{path}, line {line}: there is no label's name; add it, or remove the row")
@@ -190,30 +219,24 @@ def read_label_names(path: Path, note: Note = ignore) -> dict[str, str]:
     return descriptions
 
 
-def _name_rows(path: Path, note: Note) -> list[Row]:
+def _name_rows(path: Path, note: Note, encoding: str | None) -> Iterable[Row]:
     """Rows of a name and a description."""
-    check_file(path)
+    note = cache(note)  # The file may be opened again, and a note is said once.
     if path.suffix.lower() in (".txt", ""):
-        notes: list[str] = []
-        lines = [(i, text) for i, text in enumerate(open_text(path, notes.append).lines(), 1) if text.strip()]
+        check_file(path)
+        lines = [
+            (i, text) for i, text in enumerate(open_text(path, note, encoding).lines(), 1) if text.strip()
+        ]
         if not lines or not _is_names_header(lines[0][1]):
-            for message in notes:
-                note(message)
             return [Row(line, _name_and_description(text)) for line, text in lines]
 
-    advice = "add a header with `label`, and `description` if you have some, or list the names in a .txt file"
-    refusals = []
-    for column in _NAME_COLUMNS:
-        notes = []
-        try:
-            table = open_table(path, Wanted((column,), advice), notes.append)
-        except NoHeader as refusal:
-            refusals.append(refusal)
-            continue
-        for message in notes:
-            note(message)
-        return list(select_columns(path, table, [column, "description"]))
-    raise refusals[0]
+    for column in ("label", "name"):
+        with suppress(NoHeader):
+            return read_rows(path, [column], ["description"], note, encoding=encoding)
+    raise UserError(
+        f"{path} has no column of names; add a header with `label`, and `description` if you have some, "
+        "or list the names in a .txt file"
+    )
 
 
 def _is_names_header(line: str) -> bool:

@@ -1,23 +1,17 @@
-"""A user's table, row by row: CSV, TSV, JSON Lines or xlsx, as people and spreadsheets save them."""
+"""A user's table, row by row: CSV, TSV, JSON or xlsx, as people and spreadsheets save them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from fewshot_lib.errors import UserError
-from fewshot_lib.user_files.tables import (
-    MAX_MEGABYTES,
-    Note,
-    Row,
-    Table,
-    Wanted,
-    find_column,
-    ignore,
-    tidy,
-)
-from fewshot_lib.user_files.text_files import open_text, read_json_lines, read_separated
+from fewshot_lib.user_files.csv_files import read_csv
+from fewshot_lib.user_files.decoding import open_text
+from fewshot_lib.user_files.json_files import read_json
+from fewshot_lib.user_files.tables import MAX_MEGABYTES, Note, Row, Table, Wanted, find_column, ignore, tidy
 
-_COLUMN_FLAGS = ("--text-column", "--label-column")
+# What a spreadsheet shows, and saves in CSV too, where a formula has failed.
+_ERRORS = frozenset("#N/A #NAME? #NULL! #NUM! #REF! #VALUE! #DIV/0! #SPILL! #CALC! #ERROR!".split())
 
 
 @dataclass(frozen=True)
@@ -35,20 +29,25 @@ class WholeTable:
 
 
 def read_table(
-    path: Path, text_column: str = "text", note: Note = ignore, *, keep_blank_rows: bool = False
+    path: Path,
+    text_column: str = "text",
+    note: Note = ignore,
+    *,
+    keep_blank_rows: bool = False,
+    encoding: str | None = None,
 ) -> WholeTable:
     """Check a whole file, and give its rows, including those with no text.
 
     With `keep_blank_rows`, a row of empty cells between two others is kept too, so that what is written
     from the table lines up with it.
     """
-    table = open_table(path, _wanted([text_column]), note)
+    table = open_table(path, Wanted([text_column]), note, encoding)
     text_position = find_column(path, table.header, text_column)
     assert text_position is not None  # The header was found by it.
 
     def rows() -> Iterator[list[str]]:
         for _, cells in _data_rows(table, keep_blank_rows):
-            if (text := tidy(cells[text_position])) != cells[text_position]:
+            if (text := _cell_text(cells[text_position])) != cells[text_position]:
                 cells[text_position] = text
             yield cells
 
@@ -57,28 +56,46 @@ def read_table(
 
 
 def read_rows(
-    path: Path, required: Sequence[str], optional: Sequence[str] = (), note: Note = ignore
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    note: Note = ignore,
+    *,
+    encoding: str | None = None,
 ) -> Iterator[Row]:
     """Stream the named columns of each row that is not blank. The text's column comes first."""
-    return select_columns(path, open_table(path, _wanted(required), note), [*required, *optional])
+    wanted = Wanted(required, optional)
+    table = open_table(path, wanted, note, encoding)
+    return select_cells(table, [find_column(path, table.header, column) for column in wanted.columns])
 
 
-def select_columns(path: Path, table: Table, columns: Sequence[str]) -> Iterator[Row]:
-    """The tidied cells of some columns. A column that the table lacks is empty."""
-    positions = [find_column(path, table.header, column) for column in columns]
+def select_cells(table: Table, positions: Sequence[int | None]) -> Iterator[Row]:
+    """The texts of some columns. A column that the table lacks, at None, is empty."""
     for line, cells in _data_rows(table):
-        yield Row(line, ["" if i is None else tidy(cells[i]) for i in positions])
+        yield Row(line, ["" if i is None else _cell_text(cells[i]) for i in positions])
+
+
+def _cell_text(cell: str) -> str:
+    text = tidy(cell)
+    return "" if text in _ERRORS else text
 
 
 def check_file(path: Path) -> None:
+    if path.is_dir():
+        raise UserError(
+            f"{path} is a folder; if it has a folder of texts for each label, gather them into one CSV file, "
+            "with the columns text and label"
+        )
     if not path.is_file():
         raise UserError(f"there is no file {path}")
+    if not path.stat().st_size:
+        raise UserError(f"{path} is empty")
     if path.stat().st_size > MAX_MEGABYTES * 10**6:
         raise UserError(f"{path} is larger than {MAX_MEGABYTES} MB; cut it into parts")
 
 
-def open_table(path: Path, wanted: Wanted, note: Note) -> Table:
-    """Choose the reader by the file's suffix."""
+def open_table(path: Path, wanted: Wanted, note: Note, encoding: str | None) -> Table:
+    """Choose the reader by the file's suffix. A workbook states its own encoding."""
     check_file(path)
     suffix = path.suffix.lower()
     if suffix in (".xlsx", ".xlsm"):
@@ -86,15 +103,10 @@ def open_table(path: Path, wanted: Wanted, note: Note) -> Table:
 
         return read_workbook(path, wanted)
     if suffix in (".jsonl", ".ndjson", ".json"):
-        return read_json_lines(open_text(path, note), wanted)
+        return read_json(open_text(path, note, encoding), wanted)
     if suffix in (".csv", ".tsv", ".txt", ""):
-        return read_separated(open_text(path, note), wanted, note)
+        return read_csv(open_text(path, note, encoding), wanted, note)
     raise UserError(f"cannot read {path}; save it as .csv, .tsv, .jsonl or .xlsx")
-
-
-def _wanted(columns: Sequence[str]) -> Wanted:
-    flags = " and ".join(_COLUMN_FLAGS[: len(columns)])
-    return Wanted(tuple(columns), advice=f"add what is missing, or give your own names with {flags}")
 
 
 def _data_rows(table: Table, keep_blank_rows: bool = False) -> Iterator[Row]:

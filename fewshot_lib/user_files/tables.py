@@ -1,7 +1,7 @@
 """What the readers of all formats share: rows of text, and the search for the header among them."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from reprlib import repr as short
@@ -36,10 +36,19 @@ class Table:
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns by which a header is recognised, and what to tell a user whose file lacks them."""
+    """The columns that will be read, and what to tell a user whose file lacks the required ones."""
 
-    columns: tuple[str, ...]
-    advice: str
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.required, *self.optional]
+
+    @property
+    def advice(self) -> str:
+        flags = " and ".join(["--text-column", "--label-column"][: len(self.required)])
+        return f"add what is missing, or give your own names with {flags}"
 
 
 class NoHeader(UserError):
@@ -65,9 +74,14 @@ def column_key(name: str) -> str:
     return tidy(name).casefold()
 
 
+def find_columns(header: Row, column: str) -> list[int]:
+    """The positions of the columns with a name."""
+    return [i for i, name in enumerate(header.cells) if column_key(name) == column_key(column)]
+
+
 def find_column(path: Path, header: Row, column: str) -> int | None:
     """The position of a column, or None if the header lacks it."""
-    found = [i for i, name in enumerate(header.cells) if column_key(name) == column_key(column)]
+    found = find_columns(header, column)
     if len(found) > 1:
         raise UserError(
             f"{path}, line {header.line}: {len(found)} columns are called {column!r}; rename the others"
@@ -75,13 +89,9 @@ def find_column(path: Path, header: Row, column: str) -> int | None:
     return found[0] if found else None
 
 
-def find_header(top_rows: Iterable[Row], wanted: Wanted) -> Row | None:
-    """The first row that names all the wanted columns."""
-    keys = {column_key(column) for column in wanted.columns}
-    for row in top_rows:
-        if keys <= {column_key(cell) for cell in row.cells}:
-            return row
-    return None
+def find_header(top_rows: Sequence[Row], wanted: Wanted) -> Row | None:
+    """The first row that names all the required columns."""
+    return next((row for row in top_rows if all(find_columns(row, name) for name in wanted.required)), None)
 
 
 def no_header_error(path: Path, top_rows: Sequence[Row], wanted: Wanted) -> NoHeader:
@@ -89,8 +99,10 @@ def no_header_error(path: Path, top_rows: Sequence[Row], wanted: Wanted) -> NoHe
     filled = [row for row in top_rows if not row.is_blank]
     if not filled:
         return NoHeader(f"{path} is empty; it needs a header, then a row for each text")
+    if "__label__" in "".join(filled[0].cells):
+        return NoHeader(f"{path} is in fastText's format; save it as CSV, with the columns text and label")
     fullest = max(filled, key=lambda row: sum(bool(cell) for cell in row.cells))
-    names = " and ".join(repr(column) for column in wanted.columns)
+    names = " and ".join(repr(column) for column in wanted.required)
     return NoHeader(
         f"{path} has no header with {names}: line {fullest.line} has {short(fullest.cells)}; {wanted.advice}"
     )

@@ -1,14 +1,17 @@
 """Reading the table of an xlsx workbook, with each cell as the sheet shows it."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import takewhile
 from pathlib import Path
+from reprlib import repr as short
 from typing import Any, Self
 from zipfile import BadZipFile, ZipFile
 
 from openpyxl import load_workbook
+from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from fewshot_lib.errors import UserError
@@ -18,6 +21,7 @@ from fewshot_lib.user_files.tables import (
     Row,
     Table,
     Wanted,
+    find_columns,
     find_header,
     no_header_error,
     whole_characters,
@@ -27,6 +31,7 @@ MAX_UNPACKED_MEGABYTES = 250
 MAX_CELLS = 5_000_000
 MAX_SHEET_ROWS = 1_048_576  # Excel's own limit.
 _EMPTY_ROW = ["", ""]  # What a spreadsheet writes for it in CSV: neither an empty line nor one empty text.
+_MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
 type _RowsByLine = dict[int, list[str]]
 
@@ -46,7 +51,7 @@ class ShownValue(str):
 
 
 def read_workbook(path: Path, wanted: Wanted) -> Table:
-    """The table of the one sheet that has the wanted columns. It is held in memory: parsing is slow."""
+    """The table of the one visible sheet with the wanted columns. It is held in memory: parsing is slow."""
     try:
         _check_unpacked_size(path)
         with warnings.catch_warnings(action="ignore"):  # They are about features that are not read.
@@ -90,8 +95,10 @@ def _read_table(path: Path, wanted: Wanted) -> tuple[Row, _RowsByLine]:
             if line > header.line:
                 rows[line] = _shown_cells(cells)
                 formulas.update((line, i) for i, cell in enumerate(cells) if cell.data_type == "f")
-    if formulas:
-        _put_saved_results(path, title, rows, formulas)
+        if formulas:
+            needed = {i for column in wanted.columns for i in find_columns(header, column)}
+            _put_saved_results(path, title, rows, formulas, needed)
+        _fill_merged_cells(book[title], rows)
     return header, rows
 
 
@@ -99,6 +106,8 @@ def _find_sheet(path: Path, book: Any, wanted: Wanted) -> tuple[str, Row]:
     headers: dict[str, Row] = {}
     rows_seen: list[Row] = []
     for sheet in book.worksheets:
+        if sheet.sheet_state != "visible":
+            continue
         top = takewhile(lambda row: row[0] <= HEADER_WITHIN, _sheet_rows(path, sheet))
         top_rows = [Row(line, _shown_cells(cells)) for line, cells in top]
         rows_seen += top_rows
@@ -125,17 +134,40 @@ def _sheet_rows(path: Path, sheet: Any) -> Iterator[tuple[int, tuple[Any, ...]]]
             yield line, cells
 
 
-def _put_saved_results(path: Path, title: str, rows: _RowsByLine, formulas: set[tuple[int, int]]) -> None:
+def _put_saved_results(
+    path: Path, title: str, rows: _RowsByLine, formulas: set[tuple[int, int]], needed: set[int]
+) -> None:
     """Replace each formula, given by line and position, with the result that was saved beside it.
 
-    A script that writes a text starting with "=" leaves a formula with no result. That text stays.
+    A script saves a formula with no result. It is refused at a `needed` position, and else stays as typed.
     """
     with closing(load_workbook(path, read_only=True, data_only=True)) as book:
         for line, cells in _sheet_rows(path, book[title]):
             for i, cell in enumerate(cells):
-                has_result = cell.value is not None or cell.data_type != "n"
-                if has_result and (line, i) in formulas:
+                if (line, i) not in formulas:
+                    continue
+                if cell.value is not None or cell.data_type != "n":
                     rows[line][i] = _shown(cell)
+                elif i in needed:
+                    raise UserError(
+                        f"{path}, cell {cell.coordinate}: the formula {short(rows[line][i])} has no saved "
+                        "value; recalculate the workbook in a spreadsheet and save it, or make that cell text"
+                    )
+
+
+def _fill_merged_cells(sheet: Any, rows: _RowsByLine) -> None:
+    """A cell that is merged downwards belongs to each row beside it, but is stored in the first alone."""
+    with sheet._get_source() as source:  # openpyxl lists these cells only when it holds a whole workbook.
+        ranges = _MERGED_RANGE.findall(source.read())
+    last_line = max(rows, default=0)
+    for merged in ranges:
+        column, top, _, bottom = range_boundaries(merged.decode())
+        if len(rows.get(top, [])) < column:
+            continue
+        for line in range(top + 1, min(bottom, last_line) + 1):
+            if cells := rows.get(line):
+                cells.extend([""] * (column - len(cells)))
+                cells[column - 1] = rows[top][column - 1]
 
 
 def _shown_cells(cells: tuple[Any, ...]) -> list[str]:

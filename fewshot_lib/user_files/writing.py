@@ -75,8 +75,8 @@ def _write_csv(rows: Iterable[Sequence[Cell]], file: TextIO) -> None:
     quoting_all = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
     for row in rows:
         cells = [_csv_cell(cell) for cell in row]
-        # Outside quotes, a reader may drop a leading space, and takes a carriage return for a row's end.
-        needs_quotes = any(cell.startswith(" ") or "\r" in cell for cell in cells)
+        # Outside quotes, a reader drops a leading space or byte-order mark, and ends a row at a \r.
+        needs_quotes = any(cell.startswith((" ", "\ufeff")) or "\r" in cell for cell in cells)
         (quoting_all if needs_quotes else plain).writerow(cells)
 
 

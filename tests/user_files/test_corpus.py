@@ -9,6 +9,7 @@ from fewshot_lib.data.corpus import SPLITS
 from fewshot_lib.errors import UserError
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.spec import Spec, make_spec
+from fewshot_lib.user_files.corpus import draw_table_corpus, load_table_corpus
 
 
 def toy_rows(multi_label=False):
@@ -75,6 +76,13 @@ def test_a_worker_draws_the_same_corpus_from_the_spec_or_refuses(tmp_path, monke
     write(tmp_path / "a.csv", toy_rows()[1:], "body,tag,x")
     with pytest.raises(UserError, match="changed during the run"):
         Spec.model_validate_json(sent[1]).load_corpus()
+
+
+def test_a_corpus_is_loaded_in_the_encoding_in_which_it_was_drawn(tmp_path):
+    path = write(tmp_path / "a.csv", toy_rows())
+    path.write_bytes(path.read_bytes() + "\nΩ,lone,".encode("cp437"))
+    table = draw_table_corpus(path, ("text", "label"), 5, 1, 0, "cp437")
+    assert "Ω" in load_table_corpus(table).background()
 
 
 def test_labels_whose_texts_went_to_another_split_are_left_out(tmp_path):

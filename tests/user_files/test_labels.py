@@ -38,6 +38,7 @@ def test_awkward_names_survive_a_list_as_python_and_numpy_print_it(write, kind):
 
 def test_labels_that_only_resemble_lists_or_each_other_stay_as_typed(write):
     cells = ["(0, 10]", "[10, 20)", "[a] or [b]", "(none)", "-1", "1", "1.1", "1.10", "1,000", "C", "C++"]
+    cells += ["C#", "#C", "a#b"]
     assert labels_of(write(with_cells(*cells))) == [(cell,) for cell in cells]
 
 
@@ -56,6 +57,19 @@ def test_an_empty_list_teaches_no_label_and_an_empty_cell_teaches_nothing(write)
     assert [d.labels for d in labelled.documents] == [("a",), (), ("b",)]
     assert (labelled.lines, labelled.notes) == ([2, 4, 5], ["left out lines 3, 6, with no label"])
     assert read_labelled(path, keep_no_label=False).lines == [2, 5]
+
+
+def test_a_spreadsheets_error_in_csv_is_no_label(write):
+    labelled = read_labelled(write(with_cells("N/A", "#N/A", "#REF!", "#help")))
+    assert [d.labels for d in labelled.documents] == [("N/A",), ("#help",)]
+    assert labelled.notes == ["left out lines 3, 4, with no label"]
+
+
+def test_several_columns_with_the_labels_name_give_several_labels(write):
+    path = write("Summary,Labels,Labels,Comment,Comment\none,a,b,x,y\ntwo,,b\nthree,,\nfour,[],\n")
+    labelled = read_labelled(path, "Summary", "Labels")
+    assert [d.labels for d in labelled.documents] == [("a", "b"), ("b",), ()]
+    assert labelled.multi_label and "2 columns are called 'Labels'" in labelled.notes[0]
 
 
 def test_rows_that_stray_quotes_swallowed_in_a_csv_file_are_pointed_out(write):
@@ -106,6 +120,8 @@ def test_rows_that_cannot_teach_are_left_out_and_reported(write):
         (["a - b", "a – b"], "looks like"),
         (["AB", "ＡＢ"], "looks like"),
         (["x", "y", "x; y"], r"line 4: 'x; y'.*write 'x\|y'"),
+        (["x", "y", "x#y"], r"line 4: 'x#y'.*write 'x\|y'"),
+        (["x#y", "y#x"], r"line 3: 'y#x'.*write 'y\|x'"),
     ],
 )
 def test_a_label_in_doubt_gets_one_line_with_the_cause(write, cells, message):

@@ -61,11 +61,6 @@ def test_an_untidy_file_reads_as_the_clean_one(write, content):
     assert values(write(content, "ROWS.CSV")) == ROWS
 
 
-def test_one_late_accent_decides_the_encoding(write):
-    path = write("text\n" + ("plain " * 1000 + "\n") * 400 + "café\n", encoding="cp1252")
-    assert values(path, ["text"])[-1] == ["café"]
-
-
 @pytest.mark.parametrize(
     ("name", "content", "texts"),
     [
@@ -105,6 +100,10 @@ def test_rows_are_not_held_in_memory(write):
         ("a.jsonl", '{"body": "a"}\n', r"line 1: .*\['body'\].*--text-column"),
         ("a.jsonl", '{"text": "a", "label": ' + "[" * 100_000 + "]" * 100_000 + "}", "nested too deep"),
         ("a.jsonl", "".join(f'{{"text": "a", "{i}": 1}}\n' for i in range(1000)), "1,000 different keys"),
+        ("a.json", '[\n{"text": "a"},\n"b"]', "line 3: .* is not a JSON object"),
+        ("a.json", '[\n{"text": "a"},\n{"text": "b', "line 3: the JSON array is broken"),
+        ("a.json", "[]", "is empty"),
+        ("a.txt", "__label__billing I paid twice, sadly\n", "fastText's format; save it as CSV"),
         ("a.xlsx", CLEAN, "not an xlsx workbook"),
         ("a.xls", CLEAN, "save it as .csv"),
     ],
@@ -158,14 +157,22 @@ def test_two_stray_quotes_in_a_tsv_file_do_not_join_its_rows(write):
     assert "line 2" in labelled.notes[0]
 
 
-def test_a_note_names_an_encoding_that_was_guessed_and_the_line_that_caused_it(write):
-    path = write("text,label\ncafé,réclamation\n")
-    assert read_labelled(path).notes == read_labelled(write(CLEAN, "b.csv", "utf-16")).notes == []
-    path.write_bytes(path.read_bytes() + b"na\xefve,praise\n")
-    [note] = notes = read_labelled(path).notes
-    assert note.startswith("line 3") and "Windows-1252" in note
-    list(read_table(path, "text", notes.append).rows())
-    assert notes == [note, note]
+def test_a_json_array_reads_as_json_lines_do_and_knows_its_lines(write):
+    objects = [{"text": text, "label": label} for text, label in ROWS]
+    assert values(write(json.dumps(objects), "a.json")) == ROWS
+    assert read_labelled(write("\n" + json.dumps(objects, indent=1), "a.json")).lines == [3, 7, 11, 15]
+
+
+def test_a_spreadsheets_error_is_no_text_and_stays_in_other_columns(write):
+    whole = read_table(write("text,price\n#REF!,1\n#1 fan,#N/A\n"))
+    assert list(whole.rows()) == [["", "1"], ["#1 fan", "#N/A"]]
+
+
+def test_a_folder_for_each_label_is_named_as_such(tmp_path):
+    (tmp_path / "billing").mkdir()
+    (tmp_path / "billing" / "1.txt").write_text("I paid twice")
+    with pytest.raises(UserError, match="a folder of texts for each label, gather them into one CSV"):
+        read_labelled(tmp_path)
 
 
 def test_reading_and_writing_import_no_torch():

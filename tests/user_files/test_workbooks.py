@@ -6,6 +6,7 @@ import pytest
 
 from fewshot_lib.errors import UserError
 from fewshot_lib.user_files import workbooks
+from fewshot_lib.user_files.labels import read_labelled
 from fewshot_lib.user_files.rows import read_rows, read_table
 
 ROWS = [["Late, and; cold", "NA"], ['A “café” for "5 €"', "007"], ["two\nlines", "None"], ["=1+1", "1.50"]]
@@ -47,6 +48,7 @@ def test_a_workbook_reads_as_it_is_shown(tmp_path):
     )
     book = openpyxl.load_workbook(path)
     book["data"]["B9"].number_format = "000"
+    book["data"]["C7"].data_type = "s"  # It starts with "=", and is text.
     book.save(path)
     assert values(path) == [*ROWS, ["12", "007"], ["0.5", "TRUE"]]
 
@@ -62,6 +64,55 @@ def test_a_formula_gives_the_result_that_was_saved_with_it(tmp_path):
         return re.sub(r"<f>1\+1</f><v ?(/|></v)>", "<f>1+1</f><v>2</v>", xml)
 
     assert values(edited(tmp_path / "a.xlsx", with_result))[-1] == ["2", "1.50"]
+
+
+def test_a_formula_with_no_saved_result_is_refused_only_where_it_is_needed(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[["subject", "text", "label"], ["late", '=A2&"!"', "delivery"]])
+    with pytest.raises(UserError, match=r"cell B2: .* has no saved value; recalculate"):
+        values(path)
+    assert read_labelled(path, "subject").documents[0].text == "late"
+
+
+def test_an_error_is_no_label(tmp_path):
+    labelled = read_labelled(
+        workbook(tmp_path / "a.xlsx", data=[["text", "label"], ["a", "#N/A"], ["b", "x"]])
+    )
+    assert ([d.labels for d in labelled.documents], labelled.notes) == (
+        [("x",)],
+        ["left out line 2, with no label"],
+    )
+
+
+def test_a_merged_cell_reaches_all_of_its_rows_and_no_other_column(tmp_path):
+    rows = [["text", "label"], [], ["a", "x"], ["b"], ["c"], ["d"], ["wide"], ["e", "y"], ["f"]]
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", data=rows))
+    for cells in ("B1:B2", "B3:B5", "A7:B7", "B8:B20"):
+        book["data"].merge_cells(cells)
+    book.save(tmp_path / "a.xlsx")
+    assert dict(values(tmp_path / "a.xlsx")) == {
+        "a": "x",
+        "b": "x",
+        "c": "x",
+        "d": "",
+        "wide": "",
+        "e": "y",
+        "f": "y",
+    }
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_never_read(tmp_path, state):
+    path = workbook(
+        tmp_path / "a.xlsx",
+        old=[["text", "label", "tag"], ["old", "x", "x"]],
+        new=[["text", "label"], ["new", "y"]],
+    )
+    book = openpyxl.load_workbook(path)
+    book["old"].sheet_state = state
+    book.save(path)
+    assert values(path) == [["new", "y"]]
+    with pytest.raises(UserError, match="no header with 'text' and 'tag'"):
+        read_labelled(path, "text", "tag")
 
 
 def test_a_whole_sheet_keeps_a_column_with_no_name_and_can_keep_an_empty_row(tmp_path):

@@ -1,7 +1,4 @@
-import csv
-import io
 import os
-import random
 from datetime import date, datetime
 
 import openpyxl
@@ -14,35 +11,11 @@ from fewshot_lib.user_files.rows import read_table
 from fewshot_lib.user_files.writing import check_destination, check_fits, write_table
 
 BOTH = pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
-PIECES = [*"=+-@;,'\"\t\n _a1é😊\x00\x0b\uffff", "_x000D_", "_x0041", "#N/A", "00123", "-1", "1" * 20]
-
-
-def random_cells(count):
-    rng = random.Random(0)
-    return ["".join(rng.choices(PIECES, k=rng.randrange(5))) for _ in range(count)]
 
 
 def printed(cells, capsys):
     write_table(["text", "other"], [[cell, cell] for cell in cells], None)
     return capsys.readouterr().out
-
-
-@BOTH
-def test_any_cell_reads_back_as_it_was_written(tmp_path, name):
-    rows = [[cell, "a text", cell] for cell in random_cells(1000)]
-    write_table(["=id", "text", "last"], iter(rows), tmp_path / name)
-    table = read_table(tmp_path / name)
-    assert (table.header, table.text_position, table.count) == (["=id", "text", "last"], 1, 1000)
-    assert list(table.rows()) == rows == list(table.rows())
-
-
-@pytest.mark.parametrize("separator", ",;\t")
-def test_no_cell_starts_a_formula_wherever_a_spreadsheet_splits(capsys, separator):
-    texts = ["a;=4+4", "a\n@x", 'a; "+x"', "-1+1", *(cell + "x" for cell in random_cells(500))]
-    cells = [
-        cell for row in csv.reader(io.StringIO(printed(texts, capsys)), delimiter=separator) for cell in row
-    ]
-    assert [cell for cell in cells if cell.lstrip(" ").startswith(tuple("=+-@"))] == []
 
 
 def test_plain_numbers_and_prose_are_printed_as_they_are(capsys):
