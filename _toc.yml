@@ -55,6 +55,7 @@ parts:
       - file: book/reference/records
       - file: book/reference/playground
       - file: book/reference/api
+      - file: book/reference/changelog
       - file: book/reference/contributing
       - file: book/cite
       - file: book/reference/bibliography

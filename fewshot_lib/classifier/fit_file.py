@@ -31,6 +31,7 @@ class Sources:
     unlabelled: Path | None = None
     text_column: str = "text"
     label_column: str = "label"
+    encoding: str | None = None
 
 
 def fit_file(
@@ -48,7 +49,9 @@ def fit_file(
     _check_report(report, out, sources)
     notes: list[str] = []  # They wait, so that a refusal is the only line.
     labelled = _read_examples(sources, notes)
-    names = read_label_names(sources.labels, notes.append) if sources.labels else {}
+    names = (
+        read_label_names(sources.labels, notes.append, encoding=sources.encoding) if sources.labels else {}
+    )
     _check_labels(sources, labelled, names, notes)
     inbox = _read_inbox(sources, notes)
 
@@ -94,7 +97,9 @@ def _check_report(report: Path | None, out: Path, sources: Sources) -> None:
 def _read_examples(sources: Sources, notes: list[str]) -> Labelled:
     if sources.examples is None:
         return Labelled(documents=[], lines=[], multi_label=False, splits={}, notes=[])
-    labelled = read_labelled(sources.examples, sources.text_column, sources.label_column)
+    labelled = read_labelled(
+        sources.examples, sources.text_column, sources.label_column, encoding=sources.encoding
+    )
     if (count := len(labelled.documents)) > MAX_EXAMPLES:
         raise UserError(
             f"{sources.examples} has {count:,} examples; take a sample of {MAX_EXAMPLES:,} or fewer"
@@ -128,7 +133,8 @@ def _check_labels(sources: Sources, labelled: Labelled, names: dict[str, str], n
 def _read_inbox(sources: Sources, notes: list[str]) -> list[str]:
     if sources.unlabelled is None:
         return []
-    texts = [text for _, (text,) in read_rows(sources.unlabelled, [sources.text_column], note=notes.append)]
+    rows = read_rows(sources.unlabelled, [sources.text_column], note=notes.append, encoding=sources.encoding)
+    texts = [text for _, (text,) in rows]
     if not any(texts):
         raise UserError(f"{sources.unlabelled} has no text to learn from; leave out --unlabelled")
     return texts

@@ -37,6 +37,7 @@ class TableArguments:
     encoder: str | None = None
     device: str = "auto"
     note: Note = ignore
+    encoding: str | None = None
     force: bool = False  # Whether `out` may replace a file.
 
     def check_out(self) -> None:
@@ -54,7 +55,13 @@ def predict_file(
     if precision is not None:
         check_precision(precision)
     arguments.check_out()
-    table = read_table(arguments.path, arguments.text_column, arguments.note, keep_blank_rows=keep_columns)
+    table = read_table(
+        arguments.path,
+        arguments.text_column,
+        arguments.note,
+        keep_blank_rows=keep_columns,
+        encoding=arguments.encoding,
+    )
     check_fits((_kept(cells, table, keep_columns) for cells in table.rows()), arguments.out)
 
     from fewshot_lib.classifier.answering import Answerer
@@ -136,7 +143,7 @@ def suggest_file(arguments: TableArguments, count: int, folder: Path | None = No
     if folder:
         _check_classifier(folder)
     arguments.check_out()
-    table = read_table(arguments.path, arguments.text_column, arguments.note)
+    table = read_table(arguments.path, arguments.text_column, arguments.note, encoding=arguments.encoding)
     check_fits(table.rows(), arguments.out)
     texts = [cells[table.text_position] for cells in table.rows()]
     if not any(texts):

@@ -18,7 +18,7 @@ type Commands = argparse._SubParsersAction
 # Keyword arguments of `add_argument`, for flags that several commands have.
 NAME_AND_VALUE: dict = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "VALUE")}
 DEVICE: dict = {"default": "auto", "help": "cpu, cuda or mps (default: cuda if there is one, else cpu)"}
-TABLE_FILE: dict = {"type": Path, "metavar": "FILE", "help": "CSV, TSV, JSON Lines or xlsx"}
+TABLE_FILE: dict = {"type": Path, "metavar": "FILE", "help": "CSV, TSV, JSON or xlsx"}
 
 
 class Parser(argparse.ArgumentParser):
@@ -101,9 +101,13 @@ def note(message: object) -> None:
 
 
 def add_columns(command: argparse.ArgumentParser, *names: str) -> None:
+    """The flags that say how to read a user's table."""
     for name in names:
         about = f"the file's column of {name}s (default: {name})"
         command.add_argument(f"--{name}-column", default=name, metavar="NAME", help=about)
+    command.add_argument(
+        "--encoding", metavar="NAME", help="of a text file, such as cp1252 (default: UTF-8, else a guess)"
+    )
 
 
 def add_workers(command: argparse.ArgumentParser) -> None:

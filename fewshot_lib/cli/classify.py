@@ -16,7 +16,12 @@ def _fit(arguments: argparse.Namespace) -> None:
     from fewshot_lib.classifier.fit_file import Sources, fit_file
 
     sources = Sources(
-        arguments.file, arguments.labels, arguments.unlabelled, arguments.text_column, arguments.label_column
+        arguments.file,
+        arguments.labels,
+        arguments.unlabelled,
+        arguments.text_column,
+        arguments.label_column,
+        arguments.encoding,
     )
     settings = {name: value for name, value in vars(arguments).items() if name in _SETTINGS}
     print(fit_file(sources, arguments.out, arguments.report, arguments.device, note, **settings))
@@ -32,6 +37,7 @@ def _table_arguments(arguments: argparse.Namespace) -> "TableArguments":
         arguments.encoder,
         arguments.device,
         note,
+        arguments.encoding,
         arguments.force,
     )
 

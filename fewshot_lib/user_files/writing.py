@@ -58,7 +58,7 @@ def write_table(header: Sequence[str], rows: Iterable[Sequence[Cell]], destinati
     if destination is None:
         _write_csv(all_rows, sys.stdout)
         return
-    with atomic(destination.resolve()) as draft:  # Resolved, so that a link stays a link.
+    with atomic(destination) as draft:
         if _is_workbook(destination):
             _write_workbook(_within_excel_limits(all_rows, destination), draft)
         else:

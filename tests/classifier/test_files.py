@@ -259,3 +259,14 @@ def test_typed_labels_are_replaced_only_by_force(saved, tmp_path, capsys, monkey
     assert "--force" in line and out.read_text() == "an afternoon's work"
     assert main([*arguments, "--force"]) == 0
     assert out.read_text().startswith("text,label")
+
+
+def test_the_commands_obey_an_encoding(saved, tmp_path, capsys):
+    inbox = tmp_path / "inbox.csv"
+    inbox.write_text("text,label\nЯ,a\nЖ,b\n", "koi8_r")
+    for command in ["predict", str(saved)], ["suggest", "--count", "2"]:
+        assert main([*command, str(inbox), "--encoding", "koi8_r"]) == 0
+        printed = capsys.readouterr()
+        assert "\nЖ," in printed.out and "guess" not in printed.err
+    assert main(["fit", str(inbox), "--out", str(tmp_path / "saved"), "--encoding", "nonsense"]) == 2
+    assert "cannot read" in capsys.readouterr().err
