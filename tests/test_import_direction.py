@@ -27,7 +27,7 @@ def test_the_library_keeps_its_contracts():
 @pytest.mark.parametrize(
     ("package", "imported"),
     [
-        ("studies", "fewshot_lib.figures.formats"),
+        ("studies", "fewshot_lib.figures.tables"),
         ("classifier", "fewshot_lib.experiments.spec"),
         ("studies", "matplotlib"),
     ],

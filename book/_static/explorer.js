@@ -1,4 +1,4 @@
-// Draws the attention explorer that fewshot_lib/figures/explorer.py lays out. Words only ever become text nodes.
+// Draws the attention explorer that fewshot_lib/figures/attention.py lays out. Words only ever become text nodes.
 "use strict";
 
 (() => {

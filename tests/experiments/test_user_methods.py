@@ -11,9 +11,9 @@ from fewshot_lib.errors import UserError
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.experiments.spec import make_spec
-from fewshot_lib.figures.formats import FORMATS
+from fewshot_lib.figures.tables import render
 from fewshot_lib.studies.paper import Layout
-from fewshot_lib.studies.tables import Table, table_specs
+from fewshot_lib.studies.scores import gaps, scores, table_specs
 
 
 def test_the_command_runs_a_class_and_gives_another_score_after_an_edit(own_folder, capsys):
@@ -188,7 +188,7 @@ def test_a_table_has_a_row_for_a_users_method(own_folder, vectors):
     (own_folder / "my_own.py").write_text(MINE)
     layout = Layout("Mine and KNN", "reuters-single", ("my_own:Mine", "knn"))
     options = Options(profile="smoke", jobs=1, n_way=5, k_shot=1, vectors=vectors)
-    table = Table(None, layout, options, run_all(table_specs(layout, options), options), started=0)
-    assert table.gaps("my_own:Mine", "knn")[5, 1] is not None
-    assert "my_own:Mine" in FORMATS["csv"](table)
-    assert r"my\_own:Mine" in FORMATS["latex"](table)
+    table = scores(layout, options, run_all(table_specs(layout, options), options))
+    assert gaps(table, ("my_own:Mine", "knn")).gap[0] is not None
+    assert "my_own:Mine" in render(table, "csv")
+    assert r"my\_own:Mine" in render(table, "latex")
