@@ -12,8 +12,6 @@ from fewshot_lib.data.words import is_token, tokenize
 from fewshot_lib.errors import UserError
 from fewshot_lib.storage import atomic, cache_dir, file_digest, making
 
-__all__ = ["WordVectors", "load_vectors", "tokenize", "vectors_downloads", "vectors_fingerprint"]
-
 _CACHE_FORMAT = 2  # Raise it when a converted table would have other words.
 
 

@@ -40,7 +40,7 @@ def _token_pattern(text: str) -> re.Pattern[str]:
 def _token_with_marks() -> re.Pattern[str]:
     """`re` has no class for marks, so they are listed. Unicode's first two planes hold those of every script.
 
-    A loose mark on a Latin letter still ends a word, because the published scores count such words so.
+    A loose mark on a Latin letter ends a word: records, and saved classifiers of format 2, count words so.
     """
     characters = (chr(code) for code in range(0x20000))
     marks = "".join(character for character in characters if unicodedata.category(character).startswith("M"))

@@ -56,7 +56,11 @@ def write_record(record: Record, folder: Path | None = None) -> None:
 
 
 def read_record(path: Path) -> Record:
-    """The record in a file. Raises ValueError if the file is not as it was written."""
+    """The record in a file. Raises ValueError if the file is not as it was written.
+
+    Any record of format 1 opens, whole: its settings are read as plain data, and need not be the ones that
+    its method has now.
+    """
     content = json.loads(path.read_bytes())
     if not isinstance(content, dict) or content.pop("checksum", None) != digest(content):
         raise ValueError("its checksum does not match")

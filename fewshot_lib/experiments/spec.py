@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
+from pydantic import BaseModel
 
 from fewshot_lib.data.corpora import CORPORA, LICENSED, load_corpus, load_manifest
 from fewshot_lib.data.corpus import Corpus, Document, Split
@@ -44,14 +44,6 @@ class Spec(BaseModel, frozen=True):
     study: str = "scores"  # What is measured on the test episodes: a name in `studies.STUDIES`.
     source: str | None = None  # The fingerprint of the code, where `method` is a user's.
 
-    @model_serializer(mode="wrap")
-    def _without_empty_source(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """Our own methods have a `revision` instead, and no `source` in their records or keys."""
-        fields = dump(self)
-        if self.source is None:
-            fields.pop("source", None)
-        return fields
-
     def __str__(self) -> str:
         return f"{self.method} on {self.corpus}, {self.n_way}-way {self.k_shot}-shot"
 
@@ -75,7 +67,9 @@ class Spec(BaseModel, frozen=True):
 
     def build(self) -> Method:
         """The method, with this run's settings."""
-        return type(self.row.method).from_stored(self.settings)
+        if self.settings.keys() != self.row.method.model_dump().keys():  # No default may stand in for one.
+            raise UserError(f"{self.method} has other settings than this run names; call make_spec again")
+        return type(self.row.method)(**self.settings)
 
     def load_corpus(self) -> Corpus:
         return load_table_corpus(self.table) if self.table else load_corpus(self.corpus, self.rcv1)
@@ -179,12 +173,11 @@ def _settings(row: Row, options: Options, changes: Mapping[str, Any]) -> dict[st
     for name in SHARED_SETTINGS:
         if name in values and getattr(options, name) is not None:
             values[name] = getattr(options, name)
-    kind = type(row.method)
-    settings = checked(kind, values | dict(changes), "setting")
+    settings = checked(type(row.method), values | dict(changes), "setting")
     for name in changes:
         if name in settings.unread_settings() and getattr(settings, name) != values[name]:
             raise UserError(f"setting {name} has no effect on this run of {row.label}; leave it out")
-    return settings.model_dump(exclude_none=True)
+    return settings.model_dump()
 
 
 @cache

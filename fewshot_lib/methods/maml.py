@@ -65,6 +65,6 @@ class Maml(MetaMethod):
         return super().inner_rates() | {"encoder": self.encoder_rate}
 
     def learner(self, network: AttentiveNetwork) -> MetaLearner:
-        if is_written_out(self, network) and self.inner_rule is None:
+        if is_written_out(self, network) and self.inner_rule == "plain":
             return WrittenOutMamlLearner(self, network)
         return MamlLearner(self, network)

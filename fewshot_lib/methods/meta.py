@@ -13,12 +13,21 @@ from torch import Tensor, nn
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Episode, Examples, sample_episode, sample_pool
 from fewshot_lib.data.windows import random_window
-from fewshot_lib.methods.inner_rules import RULES
 from fewshot_lib.methods.network import AdaptedNetwork, NetworkMethod
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner
 from fewshot_lib.methods.ranges import Count, Positive
 from fewshot_lib.methods.training import WindowedTrainingSettings, train_with_early_stopping
 from fewshot_lib.models.attentive import AttentiveNetwork, Weights
+
+
+def normalised(gradient: Tensor, has_task_axis: bool) -> Tensor:
+    """Each task's gradient over its root mean square, so that a rate means what it does to Adam.
+
+    This gives the paper's equations, whose gradients are either tiny or huge, a chance without our rescaling.
+    """
+    axes = tuple(range(1 if has_task_axis else 0, gradient.ndim))
+    mean_square = gradient.square().mean(axes, keepdim=True)
+    return gradient * (mean_square + 1e-10).rsqrt()  # The small term also keeps the meta-gradient finite.
 
 
 class MetaLearner(nn.Module, Learner):
@@ -47,9 +56,6 @@ class MetaLearner(nn.Module, Learner):
         In training the steps stay in the graph, so that the meta-gradient is of second order.
         """
         steps = self.method.inner_steps if self.training else self.method.test_steps
-        n_way = weights["bias"].shape[-1]
-        has_task_axis = weights["bias"].ndim == 2
-        to_directions = RULES[self.method.inner_rule](has_task_axis)  # By default, it changes nothing.
         history = [weights]
         with torch.enable_grad():
             for _ in range(steps):
@@ -57,14 +63,19 @@ class MetaLearner(nn.Module, Learner):
                     weights = {name: weight.detach().requires_grad_() for name, weight in weights.items()}
                 loss = support_loss(weights)
                 gradients = torch.autograd.grad(loss, list(weights.values()), create_graph=self.training)
-                directions = dict(zip(weights, to_directions(gradients), strict=True))
-                # Each is weight − rate × direction, in one operation.
-                weights = {
-                    name: torch.addcmul(weight, directions[name], -self.inner_rate(name, n_way))
-                    for name, weight in weights.items()
-                }
+                weights = self.inner_step(weights, dict(zip(weights, gradients, strict=True)))
                 history.append(weights)
         return history
+
+    def inner_step(self, weights: Weights, gradients: Weights) -> Weights:
+        """Each weight − its rate × its gradient. With many tasks, each has a first axis that counts them."""
+        n_way, has_task_axis = weights["bias"].shape[-1], weights["bias"].ndim == 2
+        if self.method.inner_rule == "normalised":
+            gradients = {name: normalised(gradient, has_task_axis) for name, gradient in gradients.items()}
+        return {
+            name: torch.addcmul(weight, gradients[name], -self.inner_rate(name, n_way))
+            for name, weight in weights.items()
+        }
 
     def inner_rate(self, weight_name: str, n_way: int = 5) -> Tensor:
         """β_T for one weight. A name such as `encoder.first.bias` takes the rate of its first part."""
@@ -90,11 +101,11 @@ class MetaMethod(NetworkMethod, WindowedTrainingSettings):
 
     inner_steps: Count = 5
     test_steps: Count = 40  # Outside meta-training no graph is kept, and more steps are cheap.
-    inner_rule: Literal["normalised", "adam"] | None = None
+    inner_rule: Literal["plain", "normalised"] = "plain"
     attention_rate: Positive = 0.03  # The inner rates β_T, at the start of training.
     head_rate: Positive = 2.0
     bias_rate: Positive = 0.2
-    per_label_step: bool | None = None  # If true, `head_rate` is for 5 labels, and grows in step with N.
+    per_label_step: bool = False  # If true, `head_rate` is for 5 labels, and grows in step with N.
     rates_rate: Positive = 0.02  # How fast Adam moves their logarithms.
     tasks: Count = 16  # S of Algorithm 1.
     queries: Count = 3  # For each label of a task.

@@ -41,7 +41,7 @@ class NetworkMethod(Method):
     max_tokens: LargeCount = WORDS
     dropout: DropoutRate = 0.5
     scale: NonNegative = 3.0  # The length of c; 0 is equation 2 as printed.
-    arithmetic: Arithmetic | None = "bfloat16"  # Of a TCN. None is float32, with autograd's gradients.
+    arithmetic: Arithmetic = "bfloat16"  # Of a TCN.
 
     def unread_settings(self) -> set[str]:
         unread = set()

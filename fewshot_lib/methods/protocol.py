@@ -1,9 +1,9 @@
 """What every method offers: `meta_train` → `Learner`, `adapt` → `Predictor`, `scores`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -124,13 +124,6 @@ class Method(BaseModel, ABC):
     revision: ClassVar[int] = 1  # Raise it when the same settings come to give other scores.
     traits: ClassVar[Traits] = Traits()
     track: ClassVar[Track] = "examples"  # Where it depends on a setting, a subclass makes it a property.
-
-    @classmethod
-    def from_stored(cls, values: Mapping[str, Any]) -> Self:
-        """From the settings in a record. One that it lacks is None where it may be, whatever the default."""
-        fields = cls.model_fields.items()
-        absent = {name: None for name, about in fields if type(None) in get_args(about.annotation)}
-        return cls(**absent | dict(values))
 
     def unread_settings(self) -> set[str]:
         """The settings that have no effect, given the others. A change to one of them is refused."""

@@ -5,7 +5,6 @@ Training on episodes shapes the embedding so that this simple rule works. Adapti
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -13,7 +12,7 @@ from torch import Tensor, nn
 
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Episode, Examples, sample_episode
-from fewshot_lib.data.vectors import WordVectors, load_vectors, tokenize
+from fewshot_lib.data.vectors import WordVectors, load_vectors
 from fewshot_lib.data.windows import in_windows
 from fewshot_lib.data.words import WORDS
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Traits
@@ -88,24 +87,13 @@ def _prototypes(embedded: Tensor, support: Examples) -> Tensor:
     return prototypes(embedded, torch.from_numpy(support.targets).to(embedded))
 
 
-def train_word2vec(texts: Sequence[str], epochs: int, seed: int) -> tuple[list[str], np.ndarray]:
-    """Skip-gram vectors of 100 dimensions: the words, and their table with the row for unknown words."""
-    from gensim.models import Word2Vec
-
-    sentences = [tokenize(text) for text in texts]
-    model = Word2Vec(sentences, sg=1, epochs=epochs, min_count=2, workers=1, seed=seed)
-    unknown_word = np.zeros_like(model.wv.vectors[:1])
-    return model.wv.index_to_key, np.concatenate([unknown_word, model.wv.vectors])
-
-
 class ProtoNet(Method, WindowedTrainingSettings):
     """Trains the embedding on one episode a step."""
 
     vectors: str = "word2vec-sample"
-    word2vec_epochs: LargeCount | None = None  # If given, the vectors are trained on the corpus instead.
     hidden: Width = 256
     max_tokens: LargeCount = WORDS
-    arithmetic: Arithmetic | None = "bfloat16"  # Of the convolution. None is float32.
+    arithmetic: Arithmetic = "bfloat16"  # Of the convolution.
     queries: Count = 5  # For each label of an episode.
     steps: Steps = 1280
     train_tokens: LargeCount | None = 96
@@ -120,16 +108,13 @@ class ProtoNet(Method, WindowedTrainingSettings):
         },
     )
 
-    def unread_settings(self) -> set[str]:
-        return {"vectors"} if self.word2vec_epochs else set()
-
     def learner(self, vectors: WordVectors, word_mean: Tensor, n_way: int) -> PrototypeLearner:
         return PrototypeLearner(self, vectors, word_mean)
 
-    def untrained(self, vectors: WordVectors, word_mean: Tensor, context: Context) -> PrototypeLearner:
+    def untrained(self, word_mean: Tensor, context: Context) -> PrototypeLearner:
         """A learner at its random start."""
         with seeded(context.seed):
-            return self.learner(vectors, word_mean, context.n_way).to(context.device)
+            return self.learner(load_vectors(self.vectors), word_mean, context.n_way).to(context.device)
 
     def fit(self, learner: PrototypeLearner, train: Split, validation: Split, context: Context) -> Checkpoint:
         """Train the `learner` on episodes."""
@@ -146,29 +131,13 @@ class ProtoNet(Method, WindowedTrainingSettings):
         return train_with_early_stopping(self, learner, losses_of_step, validation, context, groups=groups)
 
     def train(self, train: Split, validation: Split, context: Context) -> Checkpoint:
-        word2vec = self._train_vectors(train, context)
-        vectors = self._load_vectors(word2vec)
-        word_mean = torch.from_numpy(vectors.mean(train.texts, self.max_tokens))
-        trained = self.fit(self.untrained(vectors, word_mean, context), train, validation, context)
-        return replace(trained, tensors=trained.tensors | word2vec.tensors, data=word2vec.data)
+        word_mean = torch.from_numpy(load_vectors(self.vectors).mean(train.texts, self.max_tokens))
+        return self.fit(self.untrained(word_mean, context), train, validation, context)
 
     def load(self, checkpoint: Checkpoint, context: Context) -> PrototypeLearner:
-        word_mean = checkpoint.tensors["embedding.word_mean"]
-        learner = self.untrained(self._load_vectors(checkpoint), word_mean, context)
-        learner.load_state_dict({name: checkpoint.tensors[name] for name in learner.state_dict()})
+        learner = self.untrained(checkpoint.tensors["embedding.word_mean"], context)
+        learner.load_state_dict(checkpoint.tensors)
         return learner.eval()
-
-    def _train_vectors(self, train: Split, context: Context) -> Checkpoint:
-        """The word vectors' part of a checkpoint, which is empty if they are pretrained."""
-        if not self.word2vec_epochs:
-            return Checkpoint()
-        words, table = train_word2vec(context.background() or train.texts, self.word2vec_epochs, context.seed)
-        return Checkpoint({"word2vec": torch.from_numpy(table)}, {"words": words})
-
-    def _load_vectors(self, checkpoint: Checkpoint) -> WordVectors:
-        if not self.word2vec_epochs:
-            return load_vectors(self.vectors)
-        return WordVectors(checkpoint.data["words"], checkpoint.tensors["word2vec"].numpy())
 
 
 class UntrainedProtoNet(ProtoNet):
@@ -177,7 +146,7 @@ class UntrainedProtoNet(ProtoNet):
     traits = Traits(trains_on=("corpus",), budgets=ProtoNet.traits.budgets)
 
     def unread_settings(self) -> set[str]:
-        return super().unread_settings() | {"queries", *WindowedTrainingSettings.model_fields}
+        return {"queries", *WindowedTrainingSettings.model_fields}
 
     def fit(self, learner: PrototypeLearner, train: Split, validation: Split, context: Context) -> Checkpoint:
         return Checkpoint(learner.cpu().state_dict())

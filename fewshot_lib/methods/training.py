@@ -28,7 +28,7 @@ class TrainingSettings(BaseModel, frozen=True):
     rate: Positive = 1e-3  # β_M of Algorithm 1.
     check_every: Steps = 20
     # If true, the checks are at step 0, `check_every`, twice that, and so on, with √K times fewer episodes.
-    doubling: bool | None = None
+    doubling: bool = False
     patience: Steps = 8  # Checks without a new best score, before training stops.
     validation_episodes: LargeCount = 100
 
@@ -37,7 +37,7 @@ class WindowedTrainingSettings(TrainingSettings, frozen=True):
     """The schedule that the papers' networks share. Short windows make a step cheap, and vary its texts."""
 
     steps: Steps = 640
-    doubling: bool | None = True
+    doubling: bool = True
     patience: Steps = 4
     train_tokens: LargeCount | None = 48  # Words in a random window of a text. None is no window.
 

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from fewshot_lib.data.corpora import load_corpus
 from fewshot_lib.data.corpus import SPLITS, Document, Split
@@ -31,6 +33,34 @@ def test_episodes_keep_the_protocol(n_way, k_shot):
         assert (query.targets.sum(0) >= 1).all()
         for id_, target in zip(support.ids + query.ids, [*support.targets, *query.targets], strict=True):
             assert target.tolist() == [label in labels_of[id_] for label in support.labels]
+
+
+@st.composite
+def tasks(draw):
+    """N, K and a split in which every label has K + 1 documents of its own, besides any that it shares."""
+    labels, k_shot = "abcdef"[: draw(st.integers(2, 6))], draw(st.integers(1, 4))
+    shared = draw(st.lists(st.sets(st.sampled_from(labels), min_size=1).map(sorted), max_size=20))
+    of_documents = [*(labels * (k_shot + 1)), *shared]
+    documents = tuple(Document(str(i), f"text {i}", tuple(own)) for i, own in enumerate(of_documents))
+    return Split(tuple(labels), documents, multi_label=True), draw(st.integers(2, len(labels))), k_shot
+
+
+@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@given(tasks(), st.integers(1, 5), st.integers(0, 2**32))
+def test_any_split_with_enough_documents_gives_a_fair_episode(task, n_query, seed):
+    split, n_way, k_shot = task
+    [episode] = sample_episodes(split, n_way, k_shot, 1, seed, n_query)
+    support, query = episode.support, episode.query
+    assert support.labels == query.labels and len(set(support.labels)) == n_way
+    assert len(support.ids) == n_way * k_shot and n_way <= len(query.ids) <= n_way * n_query
+    assert len({*support.ids, *query.ids}) == len(support.ids) + len(query.ids)
+    assert (support.targets.sum(0) >= k_shot).all() and query.targets.any(0).all()
+    for examples in (support, query):
+        for id_, text, target in zip(examples.ids, examples.texts, examples.targets, strict=True):
+            document = split.documents[int(id_)]
+            assert text == document.text
+            assert target.tolist() == [label in document.labels for label in support.labels]
+    assert sample_episodes(split, n_way, k_shot, 3, seed, n_query)[0].query.ids == query.ids
 
 
 def test_a_shorter_list_starts_a_longer_one_and_the_seed_matters():

@@ -39,7 +39,7 @@ def test_a_saved_lexicon_reads_words_as_it_did_when_it_was_saved():
     assert set(Lexicon(**Lexicon.of(["मेरा"]).state()).weights("मेरा")) == {"मेरा"}
 
 
-def test_latin_text_is_cut_as_it_was_for_the_published_records():
+def test_latin_text_is_cut_alike_for_saved_classifiers_of_both_formats():
     rng = random.Random(0)
     for _ in range(500):
         text = "".join(rng.choices("aZéİệ09.,_- '’😊\u0308\u200d\ufe0f", k=20))

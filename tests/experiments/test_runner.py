@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 
@@ -103,10 +102,3 @@ def test_a_model_too_wide_for_validation_takes_the_step_count_chosen_at_5_way(sp
     assert ten.facts["best_step"] == five.facts["best_step"]
     assert five.curve and not ten.curve
     assert len(ten.result["accuracy"]) == 4
-
-
-def test_a_record_of_format_1_opens_whole():
-    path = Path(__file__).with_name("record-format-1.json")
-    stored = json.loads(path.read_text())
-    del stored["checksum"]
-    assert read_record(path).model_dump(mode="json") == stored

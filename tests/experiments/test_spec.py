@@ -2,7 +2,7 @@ import pytest
 
 from fewshot_lib.errors import UserError
 from fewshot_lib.experiments.options import Options, checked
-from fewshot_lib.experiments.registry import METHODS, Row
+from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import make_spec
 from fewshot_lib.methods.ataml import Ataml
 
@@ -32,15 +32,17 @@ def test_a_new_revision_changes_both_keys(monkeypatch):
     assert not {spec().key(), spec().training_key()} & set(before)
 
 
-def test_what_a_method_does_not_use_changes_no_key(monkeypatch):
+def test_what_a_method_does_not_use_changes_no_key():
     assert spec("svm", scale=0, vectors="word2vec-sample", jobs=7).key() == spec("svm").key()
 
-    class WithNewSetting(Ataml):
-        momentum: float | None = None
 
-    before = spec().key()
-    monkeypatch.setitem(METHODS, "ataml-tcn-att", Row("", WithNewSetting()))
-    assert spec().key() == before != spec(settings={"momentum": 0.9}).key()
+@pytest.mark.parametrize("name", METHODS)
+def test_a_spec_names_every_setting_of_its_method(name):
+    assert spec(name).settings.keys() == type(METHODS[name].method).model_fields.keys()
+
+
+def test_a_setting_that_is_none_is_built_as_none_whatever_its_default():
+    assert (spec(settings={"train_tokens": None}).build().train_tokens, Ataml().train_tokens) == (None, 48)
 
 
 def test_who_shares_a_training():

@@ -38,10 +38,10 @@ FEW_STEPS = {
     "epochs": 5,
 }
 # The pins guard the code, so they have settings of their own, which no search can move.
-READING = {"max_tokens": 64, "arithmetic": None}
+READING = {"max_tokens": 64}
 PINNED_SETTINGS = {  # A method has those of each class that it belongs to.
     NetworkMethod: READING,
-    WindowedTrainingSettings: {"doubling": None, "patience": 8, "train_tokens": None},
+    WindowedTrainingSettings: {"doubling": False, "patience": 8, "train_tokens": None},
     MetaMethod: {"attention_rate": 0.1, "bias_rate": 0.6},
     Ataml: {"rate": 5e-4},
     Maml: {"rate": 1e-3, "patience": 2},

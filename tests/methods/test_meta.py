@@ -11,6 +11,7 @@ from toy import SIZE, toy_corpus, toy_learner, toy_method
 from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.methods.ataml import AtamlLearner, algorithm_1
 from fewshot_lib.methods.fast.ataml import BatchedAtamlLearner
+from fewshot_lib.methods.meta import normalised
 from fewshot_lib.methods.protocol import Context
 
 
@@ -104,10 +105,14 @@ def test_the_meta_loss_equals_one_written_out_for_each_document(vectors, name, s
     )
 
 
-@pytest.mark.parametrize("rule", ["normalised", "adam"])
+def test_a_normalised_step_has_one_size_in_every_task():
+    step = normalised(torch.tensor([[1.0, -7.0], [0.1, 0.7], [0.0, 0.0]]), has_task_axis=True)
+    torch.testing.assert_close(step, torch.tensor([[0.2, -1.4], [0.2, 1.4], [0.0, 0.0]]))
+
+
 @pytest.mark.parametrize("name", ["maml-tcn-att", "ataml-tcn-att"])
-def test_another_inner_rule_has_the_right_meta_gradient_and_keeps_tasks_apart(vectors, name, rule):
-    learner = untrained(name, vectors, scale=0, inner_rule=rule, head_rate=0.1, attention_rate=0.1)
+def test_normalised_steps_have_the_right_meta_gradient_and_keep_tasks_apart(vectors, name):
+    learner = untrained(name, vectors, scale=0, inner_rule="normalised", head_rate=0.1, attention_rate=0.1)
     batch = tasks(True)[:2]
     check_meta_gradient(learner, batch)
     alone = [sum(learner.meta_losses([task])) for task in batch]
@@ -127,7 +132,6 @@ ATAML_VARIANTS = [
     {"attentive": False},
     {"encoder": "lstm"},
     {"inner_rule": "normalised"},
-    {"inner_rule": "adam"},
 ]
 
 
@@ -183,7 +187,7 @@ def test_ataml_leaves_the_encoder_alone_when_it_adapts_and_maml_does_not(vectors
     ("name", "frozen"), [("ataml-tcn-att", set()), ("ataml-tcn-fixed-att", {"attention"})]
 )
 def test_meta_training_moves_the_encoder_and_all_else_but_fixed_attention(vectors, name, frozen):
-    method = toy_method(name, vectors, steps=3, doubling=None)  # A check at step 0 could keep the start.
+    method = toy_method(name, vectors, steps=3, doubling=False)  # A check at step 0 could keep the start.
     trained = toy_learner(method, toy_corpus(True)).network
     start = method.network(trained.word_mean, Context())
     assert {n for n, w in trained.named_parameters() if torch.equal(w, start.get_parameter(n))} == frozen

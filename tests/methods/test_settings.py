@@ -27,9 +27,9 @@ def test_a_million_hidden_units_are_refused_in_one_line():
     [
         ("knn", {}, {"svm_cost": 5, "smoothing": 5, "priors": True}),
         ("svm", {}, {"smoothing": 5, "neighbours": 3}),
+        ("svm", {"priors": True}, {"smoothing": 5}),
         ("naive-bayes", {}, {"svm_cost": 5, "neighbours": 3}),
         ("protonet-untrained", {}, {"steps": 3, "rate": 1, "queries": 2}),
-        ("protonet-untrained", {"word2vec_epochs": 1}, {"vectors": "spacy"}),
         ("maml-emb-att", {"steps": 1, "test_steps": 2}, {"hidden": 5, "encoder_rate": 1}),
         ("taml-tcn", {"steps": 1, "test_steps": 2}, {"attention_rate": 1, "meta_learn_attention": False}),
         ("sentence-meta", {"corpus_free": True}, {"metric": False, "shrinkage": 1, "steps": 3}),

@@ -18,7 +18,8 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 from fewshot_lib.data.corpus import Split
-from fewshot_lib.data.vectors import WordVectors, tokenize
+from fewshot_lib.data.vectors import WordVectors
+from fewshot_lib.data.words import tokenize
 from fewshot_lib.methods.baselines.shallow import Shallow
 from fewshot_lib.methods.embedded import EmbeddingLearner
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner

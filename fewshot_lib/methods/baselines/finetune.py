@@ -32,7 +32,7 @@ class FineTuningSettings(BaseModel, frozen=True):
     tune_steps: LargeCount = 30
     tune_rate: Positive = 3e-3  # For the encoder and the attention.
     tune_head_rate: Positive = 0.03
-    frozen_encoder: bool | None = None  # If true, a task moves only the attention and the head.
+    frozen_encoder: bool = False  # If true, a task moves only the attention and the head.
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ class Transferred(NetworkMethod, FineTuningSettings, WindowedTrainingSettings):
             tokens = self.tokens(network, batch.texts)
             yield self.loss(network, network.initial_weights(columns), tokens, batch)
 
-        learner = self.tuner(self, self.model_copy(update={"frozen_encoder": None}), network, context)
+        learner = self.tuner(self, self.model_copy(update={"frozen_encoder": False}), network, context)
         return train_with_early_stopping(self, network, losses_of_step, validation, context, learner=learner)
 
     def load(self, checkpoint: Checkpoint, context: Context) -> Learner:

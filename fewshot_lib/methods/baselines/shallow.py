@@ -25,8 +25,7 @@ class Shallow(Method):
     svm_cost: Positive = 0.03
     smoothing: Positive = 0.01  # Of naive Bayes.
     neighbours: Count = 1
-    # If true, a label's rarity counts against it, as scikit-learn has it by default.
-    priors: bool | None = None
+    priors: bool = False  # If true, a label's rarity counts against it, as is scikit-learn's default.
     max_tokens: LargeCount | None = WORDS  # Of an episode's texts. None is all their words.
 
     traits = Traits(
@@ -37,8 +36,6 @@ class Shallow(Method):
     def unread_settings(self) -> set[str]:
         if self.classifier == "knn":
             return {"svm_cost", "smoothing", "priors"}
-        if self.priors:  # The published runs with priors set both classifiers' numbers, and must repeat.
-            return {"neighbours"}
         return {"neighbours", "smoothing" if self.classifier == "svm" else "svm_cost"}
 
     def read(self, texts: Sequence[str]) -> list[str]:

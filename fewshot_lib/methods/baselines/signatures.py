@@ -105,11 +105,11 @@ class SignatureLearner(nn.Module, Learner):
         self.threshold = nn.Parameter(torch.tensor(0.4))  # A softmax ignores it; it is for several labels.
 
     def read(self, texts: Sequence[str]) -> Texts:
+        """With meta-train's mean taken from every word vector."""
         of_each = [self.vectors.rows(text)[: self.method.max_tokens] for text in texts]
         rows, words = np.unique(np.concatenate(of_each), return_inverse=True)
         vectors = torch.from_numpy(self.vectors.table[rows])
-        if self.method.centre:
-            vectors[int(rows[0] == 0) :] -= self.word_mean  # Row 0, for unknown words, stays zero.
+        vectors[int(rows[0] == 0) :] -= self.word_mean  # Row 0, for unknown words, stays zero.
         return Texts(rows, vectors, torch.from_numpy(words), np.array([len(text) for text in of_each]))
 
     def first_weights(self, support: Examples) -> Tensor:
@@ -166,7 +166,6 @@ class Signatures(Method, TrainingSettings):
     """One episode a step. It runs on the CPU whatever the device: it has under 6,000 weights."""
 
     vectors: str = "spacy"
-    centre: bool = True  # Take meta-train's mean from every word vector.
     max_tokens: LargeCount = 500
     hidden: int = Field(default=50, ge=2, le=2048)  # Of the LSTM, half for each direction.
     dropout: DropoutRate = 0.1

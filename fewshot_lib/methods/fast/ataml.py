@@ -14,7 +14,6 @@ from torch import Tensor
 from fewshot_lib.data.episodes import Episode, Examples
 from fewshot_lib.methods.fast.batching import EncodedTexts, stack_padded
 from fewshot_lib.methods.fast.stacked_loss import support_gradient
-from fewshot_lib.methods.inner_rules import RULES
 from fewshot_lib.methods.meta import MetaLearner
 from fewshot_lib.models.attentive import Weights, classify, cross_entropy, probabilities, task_specific
 
@@ -68,12 +67,10 @@ class BatchedAtamlLearner(MetaLearner):
         """The last of those weights. Nothing passes back through these steps, so they need no autograd."""
         method, weights = self.method, self._stacked_start(supports)
         pooling = encoded.pooling([each.texts for each in supports], method.attentive, at_every_step=True)
-        targets, to_directions = self._stacked_targets(supports), RULES[method.inner_rule](True)
-        rates = {name: self.inner_rate(name, n_way=targets.shape[-1]) for name in weights}
+        targets = self._stacked_targets(supports)
         for _ in range(method.test_steps):
             gradient = support_gradient(weights, pooling, targets, supports[0].multi_label, method.scale)
-            directions = zip(gradient, to_directions(list(gradient.values())), strict=True)
-            weights = {name: torch.addcmul(weights[name], way, -rates[name]) for name, way in directions}
+            weights = self.inner_step(weights, gradient)
         return weights
 
     def _stacked_start(self, supports: Sequence[Examples]) -> Weights:

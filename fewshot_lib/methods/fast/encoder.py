@@ -25,7 +25,7 @@ _MASK_PLACES = 2**17
 
 def is_written_out(method: NetworkMethod, network: AttentiveNetwork) -> bool:
     """Whether this file serves a method. Other encoders, and a GPU, are left to autograd."""
-    return method.arithmetic is not None and method.encoder == "tcn" and network.word_mean.is_cpu
+    return method.encoder == "tcn" and network.word_mean.is_cpu
 
 
 def states_of(strip: Strip, weights: Weights) -> Tensor:

@@ -131,13 +131,6 @@ def test_only_the_hybrid_depends_on_the_order_of_the_classes(vectors, name, symm
     assert np.allclose(before, after[:, ::-1], atol=1e-6) == symmetric
 
 
-def test_protonet_can_train_its_own_word2vec(vectors):
-    learner = toy_learner(toy_method("protonet", vectors, word2vec_epochs=60), CORPUS)
-    answers = learner.adapt(TASK.support).scores(TASK.query.texts).argmax(1)
-    assert learner.vectors.size == 100
-    assert np.mean(answers == TASK.query.targets.argmax(1)) > 0.75
-
-
 def test_doc2vec_infers_long_vectors_in_memory_of_its_own(vectors, monkeypatch):
     """Without `work`, gensim writes to a buffer that it has freed, and from 256 dimensions it can crash."""
     from gensim.models import doc2vec_inner

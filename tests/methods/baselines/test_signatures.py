@@ -25,10 +25,13 @@ def untrained(method, train):
 
 @pytest.fixture
 def tiny(tmp_path):
-    """Four words in two dimensions. Meta-train is three quarters "the" and a quarter "oil"."""
+    """Four words in two dimensions. Meta-train is three quarters "the" and a quarter "oil".
+
+    So its mean is (1, 1), which leaves oil (3, 0), the (-1, 0), corn (1, -4) and gold (1, 1).
+    """
     path = tmp_path / "tiny.txt"
-    path.write_text("oil 2 0\nthe 0 0\ncorn 0 -4\ngold 1 1\n")
-    method = Signatures(vectors=str(path), centre=False, epsilon=0.25)
+    path.write_text("oil 4 1\nthe 0 1\ncorn 2 -3\ngold 2 2\n")
+    method = Signatures(vectors=str(path), epsilon=0.25)
     return method, Split(("a", "b"), documents(a="the oil", b="the the"), multi_label=False)
 
 
@@ -39,16 +42,15 @@ def test_the_signatures_of_a_case_worked_by_hand(tiny):
     texts = learner.read(["the oil gold", "corn unheard"])
     signatures = learner.signatures(texts, learner.first_weights(support), learner.pool_shares.numpy())
     general = [0.25 / (0.25 + 0.75), 0.25 / (0.25 + 0.25), 1, 1, 1]
-    specific = [0, 2 / 2, max(1 / 2, 2 / 5), 4 * 2 / 5, 0]
+    specific = [1 / 2, 3 / 2, max(1 / 2, 2 / 5), 4 * 2 / 5, 0]
     np.testing.assert_allclose(signatures.T, [general, specific], atol=1e-6)
 
 
 def test_centring_takes_meta_trains_mean_from_the_known_words(tiny):
-    method, train = tiny
-    learner = untrained(method.model_copy(update={"centre": True}), train)
+    learner = untrained(*tiny)
     for _ in range(2):  # Reading leaves the shared table as it was.
         means = learner.read(["gold", "unheard", "oil corn"]).pool()
-        np.testing.assert_allclose(means, [[0.5, 1], [0, 0], [0.5, -2]])
+        np.testing.assert_allclose(means, [[1, 1], [0, 0], [2, -2]])
 
 
 def test_a_training_episodes_labels_leave_the_source_pool(tiny, vectors, monkeypatch):

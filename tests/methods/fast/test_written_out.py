@@ -6,6 +6,8 @@ import torch
 from toy import SIZE, toy_corpus, toy_method
 
 from fewshot_lib.data.episodes import Examples, sample_episodes
+from fewshot_lib.methods import maml
+from fewshot_lib.methods.baselines import finetune
 from fewshot_lib.methods.baselines.finetune import FineTuner
 from fewshot_lib.methods.fast import encoder
 from fewshot_lib.methods.fast.maml import WrittenOutMamlLearner
@@ -25,10 +27,19 @@ def network_of(method, dtype=torch.float64):
     return network
 
 
-def both(name, vectors, **changes):
-    """A method that leaves its gradients to autograd, and the same one with them written out."""
-    settings = {"hidden": 6, "dropout": 0.0} | changes
-    return (toy_method(name, vectors, arithmetic=kind, **settings) for kind in (None, "float32"))
+@pytest.fixture
+def both(vectors, monkeypatch):
+    """Yields a method twice: while its gradients are left to autograd, and while they are written out."""
+
+    def methods(name, **changes):
+        method = toy_method(name, vectors, hidden=6, dropout=0.0, **changes)
+        with monkeypatch.context() as patch:
+            for module in (encoder, finetune, maml):
+                patch.setattr(module, "is_written_out", lambda method, network: False)
+            yield method
+        yield method
+
+    return methods
 
 
 def episodes(multi_label):
@@ -38,24 +49,25 @@ def episodes(multi_label):
 @pytest.mark.parametrize("multi_label", [True, False])
 @pytest.mark.parametrize("changes", VARIANTS)
 @pytest.mark.parametrize("name", ["maml-tcn-att", "ataml-tcn-att"])
-def test_a_meta_learner_has_autograds_loss_gradient_and_scores(vectors, name, changes, multi_label):
-    results = []
-    for method in both(name, vectors, inner_steps=3, test_steps=4, head_rate=0.5, **changes):
+def test_a_meta_learner_has_autograds_loss_gradient_and_scores(both, name, changes, multi_label):
+    results, written_out = [], []
+    for method in both(name, inner_steps=3, test_steps=4, head_rate=0.5, **changes):
         learner, tasks = method.learner(network_of(method)).double(), episodes(multi_label)
         loss = sum(learner.meta_losses(tasks))
         loss.backward()
         gradients = {part: weight.grad for part, weight in learner.named_parameters()}
         scores = list(learner.score_tasks([(task.support, task.query.texts) for task in tasks]))
         results.append((loss, gradients, scores))
-    assert isinstance(learner, WrittenOutMamlLearner) == name.startswith("maml")
+        written_out.append(isinstance(learner, WrittenOutMamlLearner))
+    assert written_out == [False, name.startswith("maml")]
     torch.testing.assert_close(*results)
 
 
 @pytest.mark.parametrize("multi_label", [True, False])
 @pytest.mark.parametrize("changes", [{}, {"attentive": False}, {"frozen_encoder": True}])
-def test_fine_tuning_ends_at_autograds_weights(vectors, changes, multi_label):
+def test_fine_tuning_ends_at_autograds_weights(both, changes, multi_label):
     task, results = episodes(multi_label)[0], []
-    for method in both("ataml-tcn-att-finetuned", vectors, tune_steps=4, **changes):
+    for method in both("ataml-tcn-att-finetuned", tune_steps=4, **changes):
         learner = FineTuner(method, method, network_of(method), Context())
         predictor = learner.adapt(task.support)
         results.append((predictor.history[-1], predictor.scores([*task.query.texts, ""])))
@@ -71,7 +83,7 @@ def test_with_dropout_the_curvature_is_the_slope_of_the_gradient(vectors, seed):
     words = [word for text in toy_corpus(True).test.texts for word in text.split()]
     texts = tuple(" ".join(rng.choice(words, size)) for size in rng.integers(0, 20, size=4))
     examples = Examples(texts, texts, rng.integers(2, size=(4, 3)).astype(np.float32), ("a", "b", "c"), True)
-    _, method = both("maml-tcn-att", vectors, dropout=0.5)
+    method = toy_method("maml-tcn-att", vectors, hidden=6, dropout=0.5)
     network = network_of(method)
     loss = TcnLoss(method, network, examples)
 

@@ -1,0 +1,71 @@
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fewshot_lib.errors import UserError
+from fewshot_lib.experiments.options import Options
+from fewshot_lib.experiments.records import find_record, read_record, write_record
+from fewshot_lib.experiments.runner import run_all
+from fewshot_lib.experiments.spec import make_spec
+
+FORMAT_1 = Path(__file__).with_name("record-format-1.json")  # Its method had fewer settings than it has now.
+
+numbers = st.floats(allow_nan=False, allow_infinity=False)
+named_numbers = st.dictionaries(st.text(), numbers, max_size=3)
+json_data = st.recursive(
+    st.none() | st.booleans() | st.integers() | numbers | st.text(),
+    lambda parts: st.lists(parts, max_size=3) | st.dictionaries(st.text(), parts, max_size=3),
+    max_leaves=6,
+)
+quickly = settings(derandomize=True, deadline=None, max_examples=30, database=None)
+
+
+@st.composite
+def records(draw):
+    options = Options(seed=draw(st.integers(0, 2**32 - 1)))
+    words = draw(st.none() | st.integers(1, 10_000))
+    spec = make_spec("knn", "minireuters", options, settings={"max_tokens": words})
+    content = {
+        "result": draw(st.dictionaries(st.text(), json_data, max_size=3)),
+        "diverged": draw(st.none() | st.text()),
+        "curve": draw(st.lists(named_numbers, max_size=3)),
+        "facts": draw(named_numbers),
+    }
+    return read_record(FORMAT_1).model_copy(update={"spec": spec, "key": spec.key()} | content)
+
+
+@quickly
+@given(records())
+def test_a_stored_record_is_found_by_its_spec_as_it_was_written(record):
+    with tempfile.TemporaryDirectory() as name:
+        write_record(record, Path(name))
+        found = find_record(record.spec, folders=[Path(name)])
+    assert found == record
+    assert found.spec.key() == record.key
+
+
+@quickly
+@given(records(), st.data())
+def test_a_file_with_a_changed_byte_is_refused_or_still_says_the_same(record, data):
+    with tempfile.TemporaryDirectory() as name:
+        write_record(record, Path(name))
+        [path] = Path(name).iterdir()
+        content = bytearray(path.read_bytes())
+        content[data.draw(st.integers(0, len(content) - 1))] = data.draw(st.integers(0, 255))
+        path.write_bytes(content)
+        assert find_record(record.spec, quiet=True, folders=[Path(name)]) in (None, record)
+
+
+def test_a_record_of_format_1_opens_whole():
+    stored = json.loads(FORMAT_1.read_text())
+    del stored["checksum"]
+    assert read_record(FORMAT_1).model_dump(mode="json", exclude_unset=True) == stored
+
+
+def test_a_run_that_lacks_a_setting_is_refused_and_not_given_the_default(cache):
+    with pytest.raises(UserError, match="other settings than this run names"):
+        run_all([read_record(FORMAT_1).spec], Options(jobs=1))
