@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.errors import UserError
@@ -33,8 +34,6 @@ def running_users_code(spec: Spec) -> Iterator[None]:
 
 
 def check_checkpoint(checkpoint: object, name: str) -> None:
-    from torch import Tensor
-
     if not isinstance(checkpoint, Checkpoint):
         raise UserError(f"`train` of {name} returned {type(checkpoint).__name__}; return a Checkpoint")
     for key, value in checkpoint.tensors.items():

@@ -10,7 +10,7 @@ from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.prefetch import prefetch
 from fewshot_lib.experiments.records import Record, find_record, write_record
 from fewshot_lib.experiments.spec import Spec
-from fewshot_lib.experiments.workers import Job, dispatch
+from fewshot_lib.experiments.workers import RunGroup, dispatch
 from fewshot_lib.hardware import check_device
 from fewshot_lib.storage import cache_root, clear_drafts
 
@@ -46,30 +46,30 @@ def run_all(specs: Sequence[Spec], options: Options, since: float | None = None)
     return [records[key] for key in keys]
 
 
-def _plan(specs: Iterable[Spec], since: float, device: str) -> list[Job]:
-    """A job for each training, in the order to start them."""
+def _plan(specs: Iterable[Spec], since: float, device: str) -> list[RunGroup]:
+    """A group for each training, in the order to start them."""
     by_training = defaultdict(list)
     for spec in specs:
         by_training[spec.training_key()].append(spec)
-    jobs = [Job(tuple(group), since, device) for group in by_training.values()]
-    # A user's methods go first, so that a slip in one shows early. Then the long jobs, so that none is left
+    groups = [RunGroup(tuple(own), since, device) for own in by_training.values()]
+    # A user's methods go first, so that a slip in one shows early. Then the long groups, so that none is left
     # to run alone.
-    return sorted(jobs, key=lambda job: (job.specs[0].source is None, -job.expected_seconds))
+    return sorted(groups, key=lambda group: (group.specs[0].source is None, -group.expected_seconds))
 
 
-def _run_with_progress(jobs: Sequence[Job], options: Options) -> Iterator[Record]:
-    runs, finished_runs = sum(len(job.specs) for job in jobs), 0
-    seconds_done = [0.0] * len(jobs)  # Of each job's expected seconds.
-    total = sum(job.expected_seconds for job in jobs)
+def _run_with_progress(groups: Sequence[RunGroup], options: Options) -> Iterator[Record]:
+    runs, finished_runs = sum(len(group.specs) for group in groups), 0
+    seconds_done = [0.0] * len(groups)  # Of each group's expected seconds.
+    total = sum(group.expected_seconds for group in groups)
     with tqdm(desc="Training", total=total, bar_format=_BAR, smoothing=0, mininterval=1, leave=False) as bar:
 
         def progress(number: int, share: float) -> None:
-            job = jobs[number]
-            seconds_done[number] = max(seconds_done[number], share * job.expected_seconds)
-            bar.set_postfix_str(f"{finished_runs} of {runs} runs; {job.specs[0].method}", refresh=False)
+            group = groups[number]
+            seconds_done[number] = max(seconds_done[number], share * group.expected_seconds)
+            bar.set_postfix_str(f"{finished_runs} of {runs} runs; {group.specs[0].method}", refresh=False)
             bar.update(min(sum(seconds_done), total) - bar.n)
 
-        for number, records in dispatch(jobs, options, progress):
+        for number, records in dispatch(groups, options, progress):
             for record in records:
                 if options.scheduler:  # A cluster's worker has a cache of its own.
                     write_record(record)

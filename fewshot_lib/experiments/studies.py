@@ -7,6 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
+from sklearn.decomposition import PCA
 
 from fewshot_lib.data.corpus import SPLITS, Corpus
 from fewshot_lib.data.episodes import Episode, Examples, sample_episodes
@@ -14,6 +16,7 @@ from fewshot_lib.data.words import tokenize
 from fewshot_lib.errors import Diverged
 from fewshot_lib.experiments.query_sets import query_sets
 from fewshot_lib.methods.protocol import Learner
+from fewshot_lib.methods.protonet import PrototypeLearner
 from fewshot_lib.methods.scoring import decide, evaluate, measure
 
 type Result = dict[str, Any]
@@ -130,11 +133,6 @@ def _in_order(support: Examples, order: np.ndarray) -> Examples:
 
 def embedding(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Result:
     """The first episode in a prototypical network's space, on its two principal components."""
-    import torch
-    from sklearn.decomposition import PCA
-
-    from fewshot_lib.methods.protonet import PrototypeLearner
-
     assert isinstance(learner, PrototypeLearner)
     support, query = episodes[0].support, episodes[0].query
     with torch.no_grad():
@@ -151,20 +149,20 @@ def embedding(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> 
 
 def validation(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Result:
     """The scores on as many episodes of meta-validation instead, for choosing between designs."""
-    n_way = len(episodes[0].support.labels)
-    k_shot = len(episodes[0].support.texts) // n_way
     # Early stopping uses the run's own seed, so these are other episodes.
-    return scores(
-        learner, sample_episodes(corpus.validation, n_way, k_shot, len(episodes), seed=2**32), corpus
-    )
+    return scores(learner, sample_episodes(corpus.validation, *_sizes(episodes), seed=2**32), corpus)
 
 
 def queries(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Result:
     """The accuracy on as many episodes with few, many and uneven queries. Each kind has the same supports."""
-    n_way = len(episodes[0].support.labels)
-    k_shot = len(episodes[0].support.texts) // n_way
-    kinds = query_sets(corpus.test, n_way, k_shot, len(episodes))
+    kinds = query_sets(corpus.test, *_sizes(episodes))
     return {kind: scores(learner, own, corpus)["accuracy"] for kind, own in kinds.items()}
+
+
+def _sizes(episodes: Sequence[Episode]) -> tuple[int, int, int]:
+    """N, K and the number of episodes."""
+    examples, n_way = episodes[0].support.targets.shape
+    return n_way, examples // n_way, len(episodes)
 
 
 def seconds(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Result:

@@ -12,8 +12,8 @@ from pathlib import Path
 from types import ModuleType
 
 from fewshot_lib.errors import UserError
+from fewshot_lib.experiments.code_fingerprints import fingerprint_in_memory, is_installed, source_files
 from fewshot_lib.experiments.registry import METHODS, Row
-from fewshot_lib.experiments.sources import fingerprint_in_memory, is_installed, source_files
 from fewshot_lib.methods.protocol import TRACKS, Method
 from fewshot_lib.storage import digest, file_digest
 

@@ -1,4 +1,4 @@
-"""Where jobs run: in this process, in one process a core, or on a Dask cluster."""
+"""Where runs are done: in this process, in one process a core, or on a Dask cluster."""
 
 import multiprocessing
 import os
@@ -12,20 +12,21 @@ from dataclasses import dataclass
 from functools import partial
 
 from fewshot_lib.errors import UserError
+from fewshot_lib.experiments import single_run
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import Record, find_record
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.experiments.user_methods import is_in_memory
 from fewshot_lib.hardware import choose_device, default_jobs
 
-type Progress = Callable[[int, float], None]  # A job's number, and the share of it that is done.
-type Finished = Iterator[tuple[int, list[Record]]]  # Each job's number and records, as it ends.
+type Progress = Callable[[int, float], None]  # A group's number, and the share of it that is done.
+type Finished = Iterator[tuple[int, list[Record]]]  # Each group's number and records, as it ends.
 
-_TRAINING_SHARE = 0.8  # Of a job's time, roughly. Testing takes the rest.
+_TRAINING_SHARE = 0.8  # Of a group's time, roughly. Testing takes the rest.
 
 
 @dataclass(frozen=True)
-class Job:
+class RunGroup:
     """Runs that share one training, and so belong on one worker."""
 
     specs: tuple[Spec, ...]
@@ -37,8 +38,6 @@ class Job:
         return self.specs[0].row.method.traits.quick_seconds
 
     def __call__(self, progress: Callable[[float], None] = lambda _: None) -> list[Record]:
-        from fewshot_lib.experiments.single_run import run  # It imports torch, which planning does not need.
-
         def training_progress(share: float) -> None:
             progress(_TRAINING_SHARE * share)
 
@@ -46,20 +45,20 @@ class Job:
         for spec in self.specs:
             # Another command that shares the cache may have made the record meanwhile.
             made = find_record(spec, self.since, quiet=True)
-            records.append(made or run(spec, self.since, self.device, training_progress))
+            records.append(made or single_run.run(spec, self.since, self.device, training_progress))
             share_tested = len(records) / len(self.specs)
             progress(_TRAINING_SHARE + (1 - _TRAINING_SHARE) * share_tested)
         return records
 
 
-def dispatch(jobs: Sequence[Job], options: Options, progress: Progress) -> Finished:
-    """Run the jobs, and yield each one's number and records as it ends."""
+def dispatch(groups: Sequence[RunGroup], options: Options, progress: Progress) -> Finished:
+    """Run the groups, and yield each one's number and records as it ends."""
     portable = {}
-    for number, job in enumerate(jobs):
-        if is_in_memory(job.specs[0].method):  # No other process can import a notebook's class.
-            yield from _here({number: job}, progress)
+    for number, group in enumerate(groups):
+        if is_in_memory(group.specs[0].method):  # No other process can import a notebook's class.
+            yield from _here({number: group}, progress)
         else:
-            portable[number] = job
+            portable[number] = group
     if not portable:
         return
     if options.scheduler:
@@ -74,12 +73,12 @@ def dispatch(jobs: Sequence[Job], options: Options, progress: Progress) -> Finis
         yield from _here(portable, progress)
 
 
-def _here(jobs: Mapping[int, Job], progress: Progress) -> Finished:
-    for number, job in jobs.items():
-        yield number, job(partial(progress, number))
+def _here(groups: Mapping[int, RunGroup], progress: Progress) -> Finished:
+    for number, group in groups.items():
+        yield number, group(partial(progress, number))
 
 
-_shares: MutableSequence[float] = []  # In a worker process: each job's progress, in shared memory.
+_shares: MutableSequence[float] = []  # In a worker process: each group's progress, in shared memory.
 
 
 def _start_worker(shares: MutableSequence[float]) -> None:
@@ -96,16 +95,16 @@ def _start_worker(shares: MutableSequence[float]) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _work(number: int, job: Job) -> list[Record]:
-    return job(partial(_shares.__setitem__, number))
+def _work(number: int, group: RunGroup) -> list[Record]:
+    return group(partial(_shares.__setitem__, number))
 
 
-def _in_processes(jobs: Mapping[int, Job], processes: int, progress: Progress) -> Finished:
+def _in_processes(groups: Mapping[int, RunGroup], processes: int, progress: Progress) -> Finished:
     spawn = multiprocessing.get_context("spawn")  # torch's threads do not survive a fork.
-    shares = spawn.RawArray("d", max(jobs) + 1)
+    shares = spawn.RawArray("d", max(groups) + 1)
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(processes, spawn, _start_worker, (shares,)) as pool:
-        waiting = {pool.submit(_work, number, job): number for number, job in jobs.items()}
+        waiting = {pool.submit(_work, number, group): number for number, group in groups.items()}
         try:
             while waiting:
                 for future in wait(waiting, timeout=1, return_when=FIRST_COMPLETED).done:
@@ -118,12 +117,12 @@ def _in_processes(jobs: Mapping[int, Job], processes: int, progress: Progress) -
                 "a worker was killed, perhaps for want of memory; resume with fewer --jobs"
             ) from None
         finally:
-            if waiting:  # Else the pool would wait for the jobs that have begun.
+            if waiting:  # Else the pool would wait for the groups that have begun.
                 for worker in set(multiprocessing.active_children()) - others:
                     worker.terminate()
 
 
-def _on_cluster(jobs: Mapping[int, Job], address: str) -> Finished:
+def _on_cluster(groups: Mapping[int, RunGroup], address: str) -> Finished:
     try:
         from distributed import Client, as_completed
 
@@ -133,8 +132,8 @@ def _on_cluster(jobs: Mapping[int, Job], address: str) -> Finished:
     except (OSError, ValueError) as error:
         raise UserError(f"no Dask scheduler answers at {address}: {error}") from None
     with client:
-        # Dask gives a lost worker's job to another, and reports each job once.
-        numbers = {client.submit(job, pure=False, priority=-number): number for number, job in jobs.items()}
+        # Dask gives a lost worker's group to another, and reports each group once.
+        numbers = {client.submit(own, pure=False, priority=-number): number for number, own in groups.items()}
         for future in as_completed(numbers, loop=client.loop):
             # A worker's clock may lag, and `--fresh` would then take its records for old ones.
             now = {"created": time.time()}

@@ -1,16 +1,15 @@
 """Two short ways to a method that needs no meta-training: from a function, or a scikit-learn estimator."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, overload
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.errors import UserError
+from fewshot_lib.methods.estimators import fit_estimator
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Track
 from fewshot_lib.methods.scoring import as_array
 
@@ -77,40 +76,4 @@ def _seeded(estimator: Any, seed: int) -> Any:
 
 
 def _fit_and_score(estimator: Any, support: Examples, texts: Sequence[str]) -> np.ndarray:
-    """[texts, N], in the order of `support.labels`."""
-    if not support.multi_label:
-        classes = support.targets.argmax(axis=1)
-        return _class_scores(estimator, support.texts, classes, len(support.labels), texts)
-    columns = []
-    for has_label in support.targets.T.astype(int):
-        without_and_with = _class_scores(estimator, support.texts, has_label, 2, texts)
-        columns.append(without_and_with[:, 1])
-    return np.stack(columns, axis=1)
-
-
-def _class_scores(
-    estimator: Any, examples: Sequence[str], classes: np.ndarray, n_classes: int, texts: Sequence[str]
-) -> np.ndarray:
-    """[texts, n_classes], from a copy fitted to `examples`. A class without an example scores 0."""
-    from sklearn.base import clone
-
-    scores = np.zeros((len(texts), n_classes))
-    present = np.unique(classes)
-    if len(present) == 1:  # Most classifiers refuse to fit a single class.
-        scores[:, present] = 1
-        return scores
-    with warnings.catch_warnings():
-        # One example for each class looks to scikit-learn like a regression problem.
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        fitted = clone(estimator).fit(list(examples), classes)
-    if hasattr(fitted, "predict_proba"):
-        scores[:, present] = fitted.predict_proba(list(texts))
-    elif hasattr(fitted, "decision_function"):
-        margins = fitted.decision_function(list(texts))
-        if margins.ndim == 1:  # Two classes share one margin, which is positive for the second.
-            scores[:, present] = expit(np.stack([-margins, margins], axis=1))
-        else:
-            scores[:, present] = softmax(margins, axis=1)
-    else:
-        scores[np.arange(len(texts)), fitted.predict(list(texts))] = 1
-    return scores
+    return fit_estimator(estimator, list(support.texts), support)(list(texts))

@@ -1,11 +1,8 @@
 """scikit-learn's classifiers, fitted to the fixed features of a support set (Tables 9 and 10)."""
 
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
-import numpy as np
-from scipy.special import expit, softmax
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
@@ -14,6 +11,7 @@ from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.windows import first_words
 from fewshot_lib.data.words import WORDS
 from fewshot_lib.methods.embedded import Features
+from fewshot_lib.methods.estimators import fit_estimator
 from fewshot_lib.methods.protocol import Method, Predictor, Rule, Traits
 from fewshot_lib.methods.ranges import Count, LargeCount, Positive
 
@@ -42,48 +40,15 @@ class Shallow(Method):
         """As much of each text as the method may read."""
         return [first_words(text, self.max_tokens) for text in texts]
 
-    def fit(self, features_of_whole_texts: Features, support: Examples) -> Predictor:
-        def features(texts: Sequence[str]) -> Any:
-            return features_of_whole_texts(self.read(texts))
-
-        x = features(support.texts)
-        if not support.multi_label:
-            classifier = self._classifier(x, support.targets.argmax(axis=1))
-            return Rule(lambda texts: classifier(features(texts)))
-        classifiers = [self._classifier(x, is_on) for is_on in support.targets.T]
-        was_ever_on = support.targets.any(axis=0)
-
-        def scores(texts: Sequence[str]) -> np.ndarray:
-            queries = features(texts)
-            # A classifier's last column is "on", unless its label was never on.
-            last_columns = [classifier(queries)[:, -1] for classifier in classifiers]
-            return np.stack(last_columns, axis=1) * was_ever_on
-
-        return Rule(scores)
-
-    def _classifier(self, x: Any, y: np.ndarray) -> Callable[[Any], np.ndarray]:
-        """Fit features `x` to classes `y`. Returns a function from features to a score for each class."""
-        if len(set(y)) == 1:
-            return lambda queries: np.ones((queries.shape[0], 1))
-        with warnings.catch_warnings():
-            # One example for each class looks to scikit-learn like a regression problem.
-            warnings.filterwarnings("ignore", "The number of unique classes")
-            estimator = self._estimator(examples=len(y)).fit(x, y)
-        if self.classifier == "svm":
-            return lambda queries: _scores_of_margins(estimator.decision_function(queries))
-        return estimator.predict_proba
+    def fit(self, features: Features, support: Examples) -> Predictor:
+        estimator = self._estimator(examples=len(support.targets))
+        scorer = fit_estimator(estimator, features(self.read(support.texts)), support)
+        return Rule(lambda texts: scorer(features(self.read(texts))))
 
     def _estimator(self, examples: int) -> Any:
         if self.classifier == "naive-bayes":
-            return MultinomialNB(alpha=self.smoothing, fit_prior=bool(self.priors))
+            return MultinomialNB(alpha=self.smoothing, fit_prior=self.priors)
         if self.classifier == "knn":
             return KNeighborsClassifier(min(self.neighbours, examples), weights="distance", metric="cosine")
         class_weight = None if self.priors else "balanced"
         return LinearSVC(C=self.svm_cost, class_weight=class_weight, max_iter=10_000, random_state=0)
-
-
-def _scores_of_margins(margins: np.ndarray) -> np.ndarray:
-    """[texts, classes], from 0 to 1. With two classes, an SVM gives only the second one's margin."""
-    if margins.ndim == 1:
-        return expit(np.stack([-margins, margins], axis=1))
-    return softmax(margins, axis=1)

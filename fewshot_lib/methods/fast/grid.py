@@ -11,7 +11,7 @@ from fewshot_lib.methods.fast.strip import rounded_up
 _NARROWEST_GRID = 8  # Narrower lines would make products that are too small to be fast.
 
 
-class Grid(NamedTuple):
+class SlotGrid(NamedTuple):
     """A slot for each use of a text by a task. A line has one text, so one product serves all its slots."""
 
     text_of_line: Tensor  # [lines]
@@ -20,7 +20,7 @@ class Grid(NamedTuple):
     use_of_slot: Tensor  # [lines × width]. A spare slot has use 0.
 
 
-def lay_out(numbers: np.ndarray, device: torch.device) -> Grid:
+def lay_out(numbers: np.ndarray, device: torch.device) -> SlotGrid:
     """The grid for the numbers [S, n] of each task's texts.
 
     A line is about as wide as the average text needs, and a text with more uses takes several lines. That
@@ -41,7 +41,7 @@ def lay_out(numbers: np.ndarray, device: torch.device) -> Grid:
     lines = rounded_up(int(lines_of_text.sum()))  # Spare lines repeat the first texts.
     use_of_slot = np.zeros(lines * width, dtype=np.int64)
     use_of_slot[slot_of_use] = np.arange(numbers.size)
-    return Grid(
+    return SlotGrid(
         text_of_line=torch.as_tensor(np.resize(texts.repeat(lines_of_text), lines), device=device),
         task_of_slot=torch.as_tensor(use_of_slot.reshape(-1, width) // numbers.shape[1], device=device),
         slot_of_use=torch.as_tensor(slot_of_use, device=device),

@@ -10,7 +10,7 @@ from torch import Tensor
 from fewshot_lib.models.attentive import Weights, cross_entropy, gain, probabilities
 
 
-class Head:
+class HeadPass:
     """The head at given `weights`, on the document vectors c [D, H] with the `targets` [D, N]."""
 
     def __init__(self, c: Tensor, weights: Weights, targets: Tensor, multi_label: bool, scale: float) -> None:

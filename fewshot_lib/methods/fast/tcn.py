@@ -13,7 +13,7 @@ from torch import Tensor
 
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.methods.fast.encoder import EncoderPass, states_of
-from fewshot_lib.methods.fast.head import Head
+from fewshot_lib.methods.fast.head import HeadPass
 from fewshot_lib.methods.fast.strip import Strip
 from fewshot_lib.methods.network import AdaptedNetwork, NetworkMethod
 from fewshot_lib.models.attentive import AttentiveNetwork, Weights, classify, probabilities
@@ -48,7 +48,7 @@ class Derivatives:
         states = self.encoder.states
         self.alpha = _alpha(strip, states, weights)
         c = strip.weighted_sums(states, self.alpha).to(loss.targets)
-        self.head = Head(c, weights, loss.targets, loss.multi_label, loss.scale)
+        self.head = HeadPass(c, weights, loss.targets, loss.multi_label, loss.scale)
 
         # And back again. A state counts twice: in its document's sum, and in its own α.
         gradient = dict(self.head.gradient)
