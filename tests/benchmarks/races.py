@@ -8,12 +8,12 @@ from works import SETTINGS, learner_of, ours, tasks_of
 from fewshot_lib.hardware import has_bfloat16
 
 WORDS = 128
-# For each loop of the peers, the ratios of version 0.1 in the two settings. None may fall below its own.
+# For each loop of the peers, the ratio to keep in each of the two settings.
 FLOORS = {
     "ATAML meta-step": {"usual": (4.5, 13.5), "encode once": (2.9, 5.1)},
     "ATAML meta-test": {"encode once": (48.1, 65.3)},
     "MAML meta-step": {"maml": (1.8, 2.0)},
-    "fine-tuning": {"adam": (1, 1)},  # It had no race then.
+    "fine-tuning": {"adam": (1, 1)},
 }
 
 

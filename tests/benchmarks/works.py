@@ -34,11 +34,9 @@ def learner_of(work, words, arithmetic, dtype=torch.float32):
     sizes = {"max_tokens": words, "hidden": 128, "inner_steps": 5, "test_steps": 5}
     method = kind(dropout=0, arithmetic=arithmetic, **sizes, **rates)
     network = method.network(method.word_mean(load_corpus("minireuters").train.texts), Context()).to(dtype)
-    return (
-        FineTuner(method, method, network, Context())
-        if work == "fine-tuning"
-        else method.learner(network).to(dtype)
-    )
+    if work == "fine-tuning":
+        return FineTuner(method, method, network, Context())
+    return method.learner(network).to(dtype)
 
 
 def ours(work, learner):
