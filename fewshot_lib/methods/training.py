@@ -21,7 +21,7 @@ from fewshot_lib.storage import digest
 MAX_GRADIENT_NORM = 1.0
 
 
-class TrainingSettings(BaseModel, frozen=True):
+class TrainingSettings(BaseModel):
     """The settings of `train_with_early_stopping`. A method that calls it has these among its own."""
 
     steps: Steps = 600  # At most.
@@ -33,7 +33,7 @@ class TrainingSettings(BaseModel, frozen=True):
     validation_episodes: LargeCount = 100
 
 
-class WindowedTrainingSettings(TrainingSettings, frozen=True):
+class WindowedTrainingSettings(TrainingSettings):
     """The schedule that the papers' networks share. Short windows make a step cheap, and vary its texts."""
 
     steps: Steps = 640

@@ -26,7 +26,7 @@ from fewshot_lib.methods.training import WindowedTrainingSettings, seeded, train
 from fewshot_lib.models.attentive import AttentiveNetwork, Weights, task_specific
 
 
-class FineTuningSettings(BaseModel, frozen=True):
+class FineTuningSettings(BaseModel):
     """The recipe of a `FineTuner`. A method that adapts with one has these among its own settings."""
 
     tune_steps: LargeCount = 30
