@@ -19,7 +19,7 @@ dependencies:
   - pooch >=1.8,<2
   - platformdirs >=4,<5
   - filelock >=3.15,<4
-  - beautifulsoup4 >=4.12,<5
+  - beautifulsoup4 >=4.13,<5
   - chardet >=7.4.3,<8
   - defusedxml >=0.7,<1
   - threadpoolctl >=3.5,<4
@@ -68,4 +68,4 @@ dependencies:
   - typescript >=5.9,<6
   - biome >=2.4,<3
   - pip:
-      - import-linter>=2.5,<3
+      - import-linter>=2.6,<3

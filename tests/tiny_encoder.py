@@ -6,7 +6,7 @@ import torch
 from sentence_transformers import SentenceTransformer, models
 from transformers import BertConfig, BertModel
 
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER, load_encoder
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER, load_encoder
 
 WIDTH = 16
 

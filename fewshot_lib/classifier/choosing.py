@@ -13,7 +13,7 @@ from fewshot_lib.classifier.limits import check_count
 from fewshot_lib.classifier.reader import Reader
 from fewshot_lib.classifier.scorer import plain_vectors
 from fewshot_lib.classifier.self_training import sample_distinct
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 
 MOST_TEXTS = 20_000  # Of a larger inbox, a sample is read.
 

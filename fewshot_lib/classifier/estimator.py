@@ -23,7 +23,7 @@ from fewshot_lib.classifier.review import Review
 from fewshot_lib.classifier.saving import load_model, save_model
 from fewshot_lib.classifier.training import Trainer
 from fewshot_lib.methods.scoring import micro_f1
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 
 
 class FewShotClassifier(ClassifierMixin, BaseEstimator):

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from fewshot_lib.classifier.limits import check_count, check_precision
 from fewshot_lib.errors import UserError
 from fewshot_lib.hardware import choose_device
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 from fewshot_lib.storage import CLASSIFIER_FILE
 from fewshot_lib.user_files.label_cells import BETWEEN_LABELS
 from fewshot_lib.user_files.rows import WholeTable, read_table

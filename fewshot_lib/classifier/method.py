@@ -12,7 +12,7 @@ from fewshot_lib.data.episodes import Examples
 from fewshot_lib.methods.adapters import FunctionLearner
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Track, Traits
 from fewshot_lib.methods.sentence.heads import passing
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 
 
 class Classifier(Method):

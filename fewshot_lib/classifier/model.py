@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewshot_lib.classifier.calibration import Calibration
-from fewshot_lib.classifier.reader import EncodedTexts, Reader
+from fewshot_lib.classifier.reader import EncodedPieces, Reader
 from fewshot_lib.classifier.routing import PrecisionEvidence
 from fewshot_lib.classifier.scorer import Scorer
 from fewshot_lib.data.draw import same_text
@@ -69,7 +69,7 @@ class Model:
     def reader(self) -> Reader:
         return self.scorer.reader
 
-    def assess(self, texts: Sequence[str], encoded: EncodedTexts | None = None) -> Assessment:
+    def assess(self, texts: Sequence[str], encoded: EncodedPieces | None = None) -> Assessment:
         """`encoded` has the texts as its reader reads them, if they are at hand."""
         outputs = self.scorer.outputs(texts, encoded)
         probabilities = self.kind.without_none(self.calibration.probabilities(outputs.raw.numpy()))

@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from fewshot_lib.classifier.model import AnswerKind, Assessment
-from fewshot_lib.classifier.reader import EncodedTexts, Reader
+from fewshot_lib.classifier.reader import EncodedPieces, Reader
 from fewshot_lib.data.lexicon import Lexicon
 from fewshot_lib.errors import UserError
 from fewshot_lib.methods.sentence.corpus_free import SentencePredictor
@@ -41,7 +41,7 @@ class Format1Model:
         lexicon = Lexicon(**saved["lexicon"])
         self.predictor = SentencePredictor(sentence_encoder, lexicon, columns, tensors, saved["multi_label"])
 
-    def assess(self, texts: Sequence[str], encoded: EncodedTexts | None = None) -> Assessment:
+    def assess(self, texts: Sequence[str], encoded: EncodedPieces | None = None) -> Assessment:
         """It encodes the texts itself, since it reads only their starts."""
         pieces = self.reader.pieces(texts)
         return Assessment(

@@ -18,7 +18,7 @@ MAX_TOKENS = 128  # Of a piece.
 
 
 @dataclass(frozen=True, eq=False)
-class EncodedTexts:
+class EncodedPieces:
     """Some texts, piece by piece. H is the width of the encoder's states."""
 
     top: Tensor  # [pieces, ·]: the encoder's own vector, which is usually the mean of the top layer's states
@@ -32,16 +32,16 @@ class EncodedTexts:
         """[pieces], in tokens."""
         return torch.tensor([len(states) for states in self.states], dtype=torch.float)
 
-    def take(self, positions: np.ndarray) -> "EncodedTexts":
+    def take(self, positions: np.ndarray) -> "EncodedPieces":
         """Some of the texts, whose positions are in rising order."""
         chosen = torch.from_numpy(positions)
         kept = torch.isin(self.owners, chosen)
         owners = torch.searchsorted(chosen, self.owners[kept])
         states = list(compress(self.states, kept.tolist()))
-        return EncodedTexts(self.top[kept], self.middle[kept], states, owners, self.unreadable[chosen])
+        return EncodedPieces(self.top[kept], self.middle[kept], states, owners, self.unreadable[chosen])
 
-    def __add__(self, other: "EncodedTexts") -> "EncodedTexts":
-        return EncodedTexts(
+    def __add__(self, other: "EncodedPieces") -> "EncodedPieces":
+        return EncodedPieces(
             torch.cat([self.top, other.top]),
             torch.cat([self.middle, other.middle]),
             self.states + other.states,
@@ -82,10 +82,10 @@ class Reader:
         room = self.encoder.room
         return sentence_cuts(text, tokens.spans, room) if self.by_sentence else even_cuts(tokens.spans, room)
 
-    def read(self, texts: Sequence[str]) -> EncodedTexts:
+    def read(self, texts: Sequence[str]) -> EncodedPieces:
         pieces_of_texts = self.pieces(texts)
         encoded = self.encoder.encode([piece for own in pieces_of_texts for piece in own])
-        return EncodedTexts(
+        return EncodedPieces(
             torch.stack([each.vector for each in encoded]),
             F.normalize(torch.stack([middle_layer(each.layers) for each in encoded])),
             [each.states for each in encoded],

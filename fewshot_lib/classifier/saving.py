@@ -20,7 +20,7 @@ from fewshot_lib.classifier.routing import PrecisionEvidence
 from fewshot_lib.classifier.scorer import Scorer
 from fewshot_lib.data.lexicon import Lexicon
 from fewshot_lib.errors import UserError
-from fewshot_lib.models.encoder_names import load_encoder
+from fewshot_lib.models.pretrained import load_encoder
 from fewshot_lib.models.sentence import SentenceEncoder
 from fewshot_lib.storage import CLASSIFIER_FILE, atomic
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from fewshot_lib.classifier.examples import WeightedExamples
-from fewshot_lib.classifier.reader import EncodedTexts, Reader, middle_layer
+from fewshot_lib.classifier.reader import EncodedPieces, Reader, middle_layer
 from fewshot_lib.data.lexicon import Lexicon
 from fewshot_lib.methods.sentence.heads import (
     RIDGE_PENALTY,
@@ -50,7 +50,9 @@ class Scorer:
     several: bool  # Whether a text may have several labels.
 
     @classmethod
-    def fit(cls, reader: Reader, support: WeightedExamples, encoded: EncodedTexts, several: bool) -> "Scorer":
+    def fit(
+        cls, reader: Reader, support: WeightedExamples, encoded: EncodedPieces, several: bool
+    ) -> "Scorer":
         """`encoded` has the support's texts, as that reader read them."""
         targets = torch.from_numpy(support.targets)
         weights = {"origin": encoded.middle.mean(dim=0)}
@@ -65,7 +67,7 @@ class Scorer:
         weights |= _fit_head(vectors, encoded.top.shape[1], words, support, several)
         return cls(reader, lexicon, columns, weights, several)
 
-    def outputs(self, texts: Sequence[str], encoded: EncodedTexts | None = None) -> Outputs:
+    def outputs(self, texts: Sequence[str], encoded: EncodedPieces | None = None) -> Outputs:
         encoded, weights = encoded or self.reader.read(texts), self.weights
         vectors = _text_vectors(encoded, weights)
         from_words = sparse_product(self.lexicon.matrix(texts, self.columns), weights["word_head"])
@@ -131,7 +133,7 @@ def _fit_head(
     head = F.pad(2**0.5 * fitted["head"], (0, 0, 0, vectors.shape[1] - top_width))
     if not several:
         head = head + _PROTOTYPES * _whitened_prototypes(vectors, targets, weights)
-    return fitted | {"head": head}
+    return fitted | {"head": head.contiguous()}
 
 
 def _whitened_prototypes(vectors: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
@@ -148,7 +150,7 @@ def _as_shares(rows: Tensor) -> Tensor:
     return rows / rows.sum(dim=0).norm().clamp(min=1e-12)
 
 
-def _piece_vectors(encoded: EncodedTexts, weights: Mapping[str, Tensor]) -> Tensor:
+def _piece_vectors(encoded: EncodedPieces, weights: Mapping[str, Tensor]) -> Tensor:
     """[pieces, 2H], at unit length. The middle layer keeps detail that the top one has smoothed away.
 
     Its states all point much the same way, so they are measured from their mean, the `origin`.
@@ -161,23 +163,23 @@ def _piece_vectors(encoded: EncodedTexts, weights: Mapping[str, Tensor]) -> Tens
     return torch.cat([top, F.normalize(middle - weights["origin"])], dim=1) / 2**0.5
 
 
-def _piece_attention(vectors: Tensor, encoded: EncodedTexts, weights: Mapping[str, Tensor]) -> Tensor:
+def _piece_attention(vectors: Tensor, encoded: EncodedPieces, weights: Mapping[str, Tensor]) -> Tensor:
     """[pieces]. A piece counts more the more it points at one label, so a greeting counts for little."""
     keys = weights["prototypes"] - weights["prototypes"].mean(dim=0)
     return torch.exp(_SHARPNESS_OVER_PIECES * (vectors @ keys.T).amax(dim=1)) * encoded.lengths
 
 
-def _pool(vectors: Tensor, attention: Tensor, encoded: EncodedTexts) -> Tensor:
+def _pool(vectors: Tensor, attention: Tensor, encoded: EncodedPieces) -> Tensor:
     sums = torch.zeros(len(encoded.unreadable), vectors.shape[1])
     return F.normalize(sums.index_add(0, encoded.owners, attention[:, None] * vectors))
 
 
-def _text_vectors(encoded: EncodedTexts, weights: Mapping[str, Tensor]) -> Tensor:
+def _text_vectors(encoded: EncodedPieces, weights: Mapping[str, Tensor]) -> Tensor:
     """[texts, 2H], at unit length."""
     vectors = _piece_vectors(encoded, weights)
     return _pool(vectors, _piece_attention(vectors, encoded, weights), encoded)
 
 
-def plain_vectors(encoded: EncodedTexts) -> Tensor:
+def plain_vectors(encoded: EncodedPieces) -> Tensor:
     """[texts, H]: each text's mean of the encoder's own vectors, at unit length. It needs no labels."""
     return _pool(encoded.top, encoded.lengths, encoded)

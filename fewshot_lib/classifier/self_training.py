@@ -8,7 +8,7 @@ import numpy as np
 from fewshot_lib.classifier.examples import Task, WeightedExamples
 from fewshot_lib.classifier.limits import within_memory
 from fewshot_lib.classifier.model import text_key
-from fewshot_lib.classifier.reader import EncodedTexts, Reader
+from fewshot_lib.classifier.reader import EncodedPieces, Reader
 from fewshot_lib.classifier.scorer import Scorer
 
 MOST_TEXTS = 3_000  # Of a larger inbox, a sample is read.
@@ -20,7 +20,7 @@ _WEIGHT_OF_A_GUESS = 0.5
 @dataclass(frozen=True, eq=False)
 class Inbox:
     texts: list[str]
-    encoded: EncodedTexts
+    encoded: EncodedPieces
 
 
 def why_not(task: Task) -> str | None:
@@ -51,8 +51,8 @@ def read_inbox(reader: Reader, task: Task, unlabelled: Sequence[str]) -> Inbox |
 
 
 def with_guesses(
-    reader: Reader, support: WeightedExamples, encoded: EncodedTexts, inbox: Inbox
-) -> tuple[WeightedExamples, EncodedTexts]:
+    reader: Reader, support: WeightedExamples, encoded: EncodedPieces, inbox: Inbox
+) -> tuple[WeightedExamples, EncodedPieces]:
     """The support set with texts of the inbox added. Each round guesses afresh, and trusts more guesses."""
     longer = support, encoded
     for count in _GUESSES_A_LABEL:

@@ -90,9 +90,16 @@ def refuse_unread(options: "Options", specs: "Sequence[Spec]") -> None:
         raise UserError("--jobs counts this machine's processes, and --scheduler uses none; keep one")
 
 
-def refuse_unread_columns(columns: tuple[str, str], spec: "Spec") -> None:
-    if not spec.table and columns != ("text", "label"):
-        raise UserError(f"--text-column and --label-column are for your own file, and not for {spec.corpus}")
+def read_table_flags(arguments: argparse.Namespace) -> dict[str, Any]:
+    """What `make_spec` needs to read a user's file."""
+    return {"columns": (arguments.text_column, arguments.label_column), "encoding": arguments.encoding}
+
+
+def refuse_unread_table_flags(arguments: argparse.Namespace, spec: "Spec") -> None:
+    if not spec.table and read_table_flags(arguments) != {"columns": ("text", "label"), "encoding": None}:
+        raise UserError(
+            f"--text-column, --label-column and --encoding are for your own file, not {spec.corpus}"
+        )
 
 
 def note(message: object) -> None:

@@ -10,8 +10,9 @@ from fewshot_lib.cli.arguments import (
     add_training_command,
     note,
     read_options,
+    read_table_flags,
     refuse_unread,
-    refuse_unread_columns,
+    refuse_unread_table_flags,
 )
 from fewshot_lib.errors import Diverged, UserError
 
@@ -32,10 +33,9 @@ def _compare(arguments: argparse.Namespace) -> None:
     from fewshot_lib.user_files.writing import check_destination
 
     check_destination(arguments.plot, [Path(arguments.corpus)], _PLOT_FORMATS)
-    columns = (arguments.text_column, arguments.label_column)
-    specs = compared_specs(arguments.methods, arguments.corpus, shots, options, columns)
+    specs = compared_specs(arguments.methods, arguments.corpus, shots, options, **read_table_flags(arguments))
     refuse_unread(options, specs)
-    refuse_unread_columns(columns, specs[0])
+    refuse_unread_table_flags(arguments, specs[0])
     if specs[0].table:
         for remark in specs[0].table.notes:
             note(remark)

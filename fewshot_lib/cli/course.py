@@ -4,7 +4,7 @@ import argparse
 from itertools import product
 from pathlib import Path
 
-from fewshot_lib.cli.arguments import Commands, add_columns, add_command, note
+from fewshot_lib.cli.arguments import Commands, add_columns, add_command, note, read_table_flags
 from fewshot_lib.errors import UserError
 
 _DAY = 24 * 3600
@@ -29,14 +29,15 @@ def _rank(arguments: argparse.Namespace) -> None:
     submissions = find_submissions(arguments.folder, note)
 
     shared = {name: vars(arguments)[name] for name in ("n_way", "episodes", "rcv1")}
-    columns = (arguments.text_column, arguments.label_column)
     specs = {}
     for corpus, k_shot, seed in product(
         arguments.corpora, arguments.k_shot.split(","), arguments.seed.split(",")
     ):
         options = checked(Options, shared | {"k_shot": k_shot, "seed": seed}, "parameter")
         # Every method meets the same episodes, so any method's spec names them.
-        specs[corpus, options.k_shot, options.seed] = make_spec("constant", corpus, options, columns=columns)
+        specs[corpus, options.k_shot, options.seed] = make_spec(
+            "constant", corpus, options, **read_table_flags(arguments)
+        )
     for remark in dict.fromkeys(each for spec in specs.values() if spec.table for each in spec.table.notes):
         note(remark)
 

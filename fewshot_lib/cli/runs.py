@@ -15,8 +15,9 @@ from fewshot_lib.cli.arguments import (
     note,
     read_options,
     read_pairs,
+    read_table_flags,
     refuse_unread,
-    refuse_unread_columns,
+    refuse_unread_table_flags,
 )
 from fewshot_lib.errors import BuildFailed, Diverged, check_choice
 
@@ -59,10 +60,11 @@ def _spec_of(arguments: argparse.Namespace, options: "Options") -> "Spec":
     settings = {
         name: None if text == "None" else text for name, text in read_pairs(arguments.settings).items()
     }
-    columns = arguments.text_column, arguments.label_column
-    spec = make_spec(arguments.method, arguments.corpus, options, settings=settings, columns=columns)
+    spec = make_spec(
+        arguments.method, arguments.corpus, options, settings=settings, **read_table_flags(arguments)
+    )
     refuse_unread(options, [spec])
-    refuse_unread_columns(columns, spec)
+    refuse_unread_table_flags(arguments, spec)
     return spec
 
 

@@ -70,7 +70,8 @@ class GuardedLearner(Learner):
         return self.learner.adapt(support)
 
     def score_tasks(self, tasks: Sequence[tuple[Examples, Sequence[str]]]) -> Iterator[np.ndarray]:
-        for (support, texts), scores in zip(tasks, self.learner.score_tasks(tasks), strict=True):
+        for support, texts in tasks:  # One at a time, because one's support set may hold another's queries.
+            [scores] = self.learner.score_tasks([(support, texts)])
             yield self._checked(scores, support, len(texts))
 
     def _checked(self, returned: Any, support: Examples, n_texts: int) -> np.ndarray:

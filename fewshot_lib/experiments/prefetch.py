@@ -14,7 +14,7 @@ from fewshot_lib.experiments.records import find_record
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.experiments.user_methods import find_row
 from fewshot_lib.methods.baselines.ulmfit import Ulmfit
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER, load_encoder, local_folder
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER, load_encoder, local_folder
 
 type Missing = dict[str, Callable[[], object]]  # Each thing's name, and the call that downloads it.
 
@@ -37,7 +37,8 @@ def prefetch_book(specs: Iterable[Spec], options: Options, since: float) -> None
 
 def _missing_for(specs: Sequence[Spec]) -> Missing:
     def values_of(setting: str) -> list[str]:
-        return sorted({spec.settings[setting] for spec in specs if setting in spec.settings})
+        values = [spec.settings.get(setting) for spec in specs]
+        return sorted({value for value in values if isinstance(value, str)})
 
     files = []
     for corpus in sorted({spec.corpus for spec in specs}):

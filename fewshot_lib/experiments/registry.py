@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from fewshot_lib.classifier.method import Classifier
 from fewshot_lib.methods.ataml import Ataml
 from fewshot_lib.methods.baselines.doc2vec import Doc2Vec
 from fewshot_lib.methods.baselines.doc2vecc import Doc2VecC
@@ -70,6 +71,7 @@ METHODS = {
     "sentence-prototypes-names": Row("sentence prototypes + names", SentencePrototypes(label_names=True)),
     "sentence-meta-names": Row("sentence-meta + names", SentenceMeta(label_names=True)),
     "sentence-meta-joint": Row("sentence-meta + names + queries", SentenceJoint()),
+    "classifier": Row("the user's classifier", Classifier()),
     "constant": Row("best constant answer", Constant()),
     "mean-vectors": Row("mean word vectors", MeanVectors()),
 }

@@ -12,9 +12,9 @@ from fewshot_lib.data.episodes import Episode, sample_episodes
 from fewshot_lib.errors import Diverged
 from fewshot_lib.experiments.checkpoints import context_of, train_once
 from fewshot_lib.experiments.guards import GuardedLearner, running_users_code
+from fewshot_lib.experiments.measurements import MEASUREMENTS
 from fewshot_lib.experiments.records import Record, write_record
 from fewshot_lib.experiments.spec import PROTOCOL, Spec
-from fewshot_lib.experiments.studies import STUDIES
 from fewshot_lib.experiments.tracks import holding_to_track
 from fewshot_lib.hardware import choose_device, one_thread, processor
 from fewshot_lib.methods.protocol import Learner
@@ -64,9 +64,9 @@ def run(
 
 
 def _test(spec: Spec, learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> dict[str, Any]:
-    study = STUDIES[spec.study]
+    measure = MEASUREMENTS[spec.study]
     if not spec.source:  # Of ours, only those that see the queries together could use their order.
-        return study(ShuffledQueries(learner) if spec.track == "joint" else learner, episodes, corpus)
+        return measure(ShuffledQueries(learner) if spec.track == "joint" else learner, episodes, corpus)
     guarded = GuardedLearner(learner, spec.method)
     with holding_to_track(guarded, spec.track, spec.method, episodes[0]):
-        return study(ShuffledQueries(guarded), episodes, corpus)
+        return measure(ShuffledQueries(guarded), episodes, corpus)

@@ -18,11 +18,11 @@ from fewshot_lib.experiments.profiles import PROFILES
 from fewshot_lib.experiments.registry import Row
 from fewshot_lib.experiments.user_methods import find_row, is_users, load_user_method
 from fewshot_lib.methods.protocol import Method, Track
-from fewshot_lib.models.encoder_names import encoder_fingerprint
+from fewshot_lib.models.pretrained import encoder_fingerprint
 from fewshot_lib.storage import digest
 from fewshot_lib.user_files.corpus import TableCorpus, draw_table_corpus, load_table_corpus
 
-PROTOCOL = 1  # Raise it when the sampling of episodes, a metric or a study changes.
+PROTOCOL = 1  # Raise it when the sampling of episodes, a metric or a measurement changes.
 SHARED_SETTINGS = ("vectors", "scale")  # Parameters that set the setting of that name in every method.
 
 
@@ -41,7 +41,7 @@ class Spec(BaseModel, frozen=True):
     episodes: int
     seed: int
     profile: str
-    study: str = "scores"  # What is measured on the test episodes: a name in `studies.STUDIES`.
+    study: str = "scores"  # What is measured on the test episodes: a name in `MEASUREMENTS`.
     source: str | None = None  # The fingerprint of the code, where `method` is a user's.
 
     def __str__(self) -> str:
@@ -109,11 +109,12 @@ def make_spec(
     study: str = "scores",
     settings: Mapping[str, Any] | None = None,
     columns: tuple[str, str] = ("text", "label"),
+    encoding: str | None = None,
 ) -> Spec:
     """The run that some options ask for, at 5-way 1-shot unless they say otherwise. It refuses bad input.
 
     `method` is a name from `fewshot list`, or a class of your own, or its name as `MODULE:CLASS`.
-    `corpus` is a name, the path of a table with those `columns`, or the `table` of another spec.
+    `corpus` is a name, the path of a table with those `columns` and `encoding`, or the `table` of another spec.
     """
     if isinstance(method, type):
         method = f"{method.__module__}:{method.__qualname__}"
@@ -129,7 +130,7 @@ def make_spec(
     if isinstance(corpus, TableCorpus):
         table, corpus = corpus, corpus.path
     elif _is_file(corpus):
-        table = draw_table_corpus(Path(corpus).expanduser(), columns, n_way, k_shot, options.seed)
+        table = draw_table_corpus(Path(corpus).expanduser(), columns, n_way, k_shot, options.seed, encoding)
     else:
         _check_size(corpus, rcv1, n_way, k_shot)
 

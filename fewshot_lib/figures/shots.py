@@ -63,6 +63,6 @@ def _colours(methods: np.ndarray) -> dict[str, str]:
 
 def save_shots(compared: pd.DataFrame, path: Path) -> None:
     """Write the plot, whole or not at all, in the format that the file's name ends in."""
-    with rc_context(), atomic(path.resolve()) as draft:
+    with rc_context(), atomic(path) as draft:
         use_book_style()
         plot_shots(compared).savefig(draft, format=path.suffix[1:].lower(), dpi=200)

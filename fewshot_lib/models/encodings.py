@@ -22,7 +22,7 @@ from safetensors.torch import save
 from torch import Tensor
 from tqdm import tqdm
 
-from fewshot_lib.models.encoder_names import REVISIONS, encoder_fingerprint
+from fewshot_lib.models.pretrained import REVISIONS, encoder_fingerprint
 from fewshot_lib.models.sentence import Encoded, SentenceEncoder
 from fewshot_lib.storage import atomic, cache_dir, digest, making
 

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
-from fewshot_lib.models.encoder_names import load_encoder
+from fewshot_lib.models.pretrained import load_encoder
 
 _CHARACTERS_A_TOKEN = 20  # More than any text needs. It spares the tokenizer a whole book.
 _TOKENS_A_BATCH = 1024

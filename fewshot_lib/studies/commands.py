@@ -52,10 +52,10 @@ def _usual(spec: Spec) -> Spec:
 
 def changed_settings(spec: Spec) -> dict[str, Any]:
     """The settings of a run that differ from those that its profile gives the method."""
-    usual = _usual(spec).settings
-    own = dict.fromkeys(usual) | spec.settings  # A setting that is None is left out of a spec.
-    unread = spec.build().unread_settings()
-    return {name: value for name, value in own.items() if usual.get(name) != value and name not in unread}
+    usual, unread = _usual(spec).settings, spec.build().unread_settings()
+    return {
+        name: value for name, value in spec.settings.items() if usual[name] != value and name not in unread
+    }
 
 
 def has_run_command(spec: Spec) -> bool:

@@ -21,6 +21,7 @@ def compared_specs(
     shots: Sequence[int],
     options: Options,
     columns: tuple[str, str] = ("text", "label"),
+    encoding: str | None = None,
 ) -> list[Spec]:
     """A run for each method and K. They are the runs of `fewshot run`, so the two share their records."""
     for method in methods:
@@ -28,7 +29,7 @@ def compared_specs(
             raise UserError(f"{method} is named twice; name each method once")
     at_each_k = [options.model_copy(update={"k_shot": k_shot}) for k_shot in sorted(set(shots))]
     # A file's split depends on K. It is drawn once, for the largest, so that every K tests the same labels.
-    table = make_spec(methods[0], corpus, at_each_k[-1], columns=columns).table
+    table = make_spec(methods[0], corpus, at_each_k[-1], columns=columns, encoding=encoding).table
     return [make_spec(method, table or corpus, own) for method in methods for own in at_each_k]
 
 

@@ -4,8 +4,8 @@ from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.studies.published import full_spec
 
 # The page reads few words and computes in float32. The rest was tuned for that reading, at 5-way 1-shot.
-_READING = {"max_tokens": 64, "train_tokens": None, "arithmetic": None}
-_TRAINING = {"steps": 600, "doubling": None, "patience": 8, "rate": 5e-4}
+_READING = {"max_tokens": 64, "train_tokens": None, "arithmetic": "float32"}
+_TRAINING = {"steps": 600, "doubling": False, "patience": 8, "rate": 5e-4}
 _INNER_RATES = {"attention_rate": 0.1, "bias_rate": 0.6}
 
 

@@ -11,8 +11,10 @@ from fewshot_lib.studies.published import full_spec, published
 from fewshot_lib.studies.replicates import AFRESH
 
 _METHODS = ("svm", "naive-bayes", "knn", "random-tcn-att", "maml-tcn-att", "ataml-tcn-att")
-_ALSO_UNTUNED = ("svm", "naive-bayes")
-_UNTUNED = {"priors": True, "svm_cost": 1, "smoothing": 1}  # scikit-learn's defaults
+_UNTUNED = {  # scikit-learn's defaults
+    "svm": {"priors": True, "svm_cost": 1},
+    "naive-bayes": {"priors": True, "smoothing": 1},
+}
 _HEADINGS = {
     "micro_f1": ("micro-F1", "over 0.5"),
     "with_best": ("micro-F1", "and the best label"),
@@ -25,8 +27,8 @@ def runs() -> dict[str, Spec]:
     found = {}
     for method in _METHODS:
         label = METHODS[method].label
-        if method in _ALSO_UNTUNED:
-            found[f"{label}, untuned"] = full_spec(method, study="threshold", settings=_UNTUNED)
+        if method in _UNTUNED:
+            found[f"{label}, untuned"] = full_spec(method, study="threshold", settings=_UNTUNED[method])
         found[label] = full_spec(method, study="threshold")
     return found
 

@@ -178,18 +178,18 @@ PRINTED_SEARCHES = (
     _as_printed(
         "taml-tcn",
         _INNER_LOOP,
-        (None, 2e-3, 10, 30, 30),
-        (None, 2e-3, 5, 40, 30),
-        (None, 1e-3, 5, 40, 100),
+        ("plain", 2e-3, 10, 30, 30),
+        ("plain", 2e-3, 5, 40, 30),
+        ("plain", 1e-3, 5, 40, 100),
         ("normalised", 2e-3, 5, 15, 0.3),
         ("normalised", 2e-3, 5, 15, 0.1),
     ),
     _as_printed(
         "ataml-tcn-att",
         (*_INNER_LOOP, "attention_rate"),
-        (None, 2e-3, 5, 15, 1000, 0.003),
-        (None, 2e-3, 5, 40, 300, 0.003),
-        (None, 1e-3, 5, 40, 1000, 0.01),
+        ("plain", 2e-3, 5, 15, 1000, 0.003),
+        ("plain", 2e-3, 5, 40, 300, 0.003),
+        ("plain", 1e-3, 5, 40, 1000, 0.01),
         ("normalised", 2e-3, 5, 15, 0.3, 0.01),
         ("normalised", 2e-3, 5, 15, 1, 0.03),
     ),
@@ -243,9 +243,8 @@ def trial_scores(search: Search) -> pd.DataFrame:
     return answer(rows, columns, title=f"Trials of {search.label}", notes=notes, afresh=_AFRESH)
 
 
-def _setting(value: float | str | None) -> str:
-    """Only `inner_rule` has words, or None."""
-    return f"{value:g}" if isinstance(value, int | float) else value or "plain"
+def _setting(value: float | str) -> str:
+    return value if isinstance(value, str) else f"{value:g}"
 
 
 def step_scores() -> pd.DataFrame:

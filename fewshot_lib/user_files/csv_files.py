@@ -12,8 +12,8 @@ from fewshot_lib.user_files.decoding import TextFile
 from fewshot_lib.user_files.tables import (
     HEADER_WITHIN,
     MAX_MEGABYTES,
+    FileRow,
     Note,
-    Row,
     Table,
     Wanted,
     find_header,
@@ -32,7 +32,7 @@ class _SeparatedFile:
     separator: str
     quoted: bool = True  # If not, a quote is a character like any other.
 
-    def rows(self, strict: bool = True) -> Iterator[Row]:
+    def rows(self, strict: bool = True) -> Iterator[FileRow]:
         csv.field_size_limit(MAX_MEGABYTES * 10**6)
         reader = csv.reader(
             self.file.lines(),
@@ -44,7 +44,7 @@ class _SeparatedFile:
         line = 1
         try:
             for cells in reader:
-                yield Row(line, [formulas.restore(cell) for cell in cells])
+                yield FileRow(line, [formulas.restore(cell) for cell in cells])
                 line = reader.line_num + 1
         except csv.Error:
             text = next(islice(self.file.lines(), line - 1, None)).strip()
@@ -53,7 +53,7 @@ class _SeparatedFile:
                 'put the whole cell in quotes, and write each " inside it twice'
             ) from None
 
-    def rows_below(self, header: Row) -> Iterator[Row]:
+    def rows_below(self, header: FileRow) -> Iterator[FileRow]:
         width = len(header.cells)
         for row in self.rows():
             if row.line <= header.line:
@@ -68,8 +68,8 @@ class _SeparatedFile:
 
 def read_csv(file: TextFile, wanted: Wanted, note: Note) -> Table:
     """The separator is the one that finds the header. Counting marks would be misled by prose."""
-    candidates: list[tuple[Row, _SeparatedFile]] = []
-    rows_seen: list[Row] = []
+    candidates: list[tuple[FileRow, _SeparatedFile]] = []
+    rows_seen: list[FileRow] = []
     for separator in _SEPARATORS:
         reading = _SeparatedFile(file, separator)
         top_rows = list(islice(reading.rows(strict=False), HEADER_WITHIN))
@@ -86,7 +86,7 @@ def read_csv(file: TextFile, wanted: Wanted, note: Note) -> Table:
     return Table(header, lambda: reading.rows_below(header))
 
 
-def _quotes_are_text(reading: _SeparatedFile, header: Row, note: Note) -> bool:
+def _quotes_are_text(reading: _SeparatedFile, header: FileRow, note: Note) -> bool:
     """A TSV or one-column file is often written with no quoting. Its quotes then fail to make sense.
 
     Either they do not pair up, or two pair up by chance and join lines that are each a whole row.

@@ -8,8 +8,8 @@ from reprlib import repr as short
 from fewshot_lib.errors import UserError
 from fewshot_lib.user_files.decoding import TextFile
 from fewshot_lib.user_files.tables import (
+    FileRow,
     NoHeader,
-    Row,
     Table,
     Wanted,
     column_key,
@@ -30,7 +30,7 @@ def read_json(file: TextFile, wanted: Wanted) -> Table:
 
     names: dict[str, str] = {}  # Each column's name, as it was first spelt.
     for line, record in _objects(file):
-        keys = Row(line, list(record))
+        keys = FileRow(line, list(record))
         positions = [find_column(file.path, keys, column) for column in wanted.columns]
         if positions[0] is None:
             raise NoHeader(
@@ -44,12 +44,12 @@ def read_json(file: TextFile, wanted: Wanted) -> Table:
     if not names:
         raise NoHeader(f"{file.path} is empty; it needs a JSON object for each text")
 
-    def body() -> Iterator[Row]:
+    def body() -> Iterator[FileRow]:
         for line, record in _objects(file):
             cells = {column_of(key): cell for key, cell in record.items()}
-            yield Row(line, [cells.get(column, "") for column in names])
+            yield FileRow(line, [cells.get(column, "") for column in names])
 
-    return Table(Row(1, list(names.values())), body)
+    return Table(FileRow(1, list(names.values())), body)
 
 
 def _objects(file: TextFile) -> Iterator[tuple[int, dict[str, str]]]:

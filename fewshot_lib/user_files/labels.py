@@ -16,9 +16,9 @@ from fewshot_lib.user_files.decoding import open_text
 from fewshot_lib.user_files.label_cells import BETWEEN_LABELS, label_name, labels_in
 from fewshot_lib.user_files.rows import check_file, open_table, read_rows, select_cells
 from fewshot_lib.user_files.tables import (
+    FileRow,
     NoHeader,
     Note,
-    Row,
     Wanted,
     column_key,
     find_column,
@@ -102,7 +102,7 @@ def read_labelled(
 
 def _example_rows(
     path: Path, text_column: str, label_column: str, note: Note, encoding: str | None
-) -> Iterator[Row]:
+) -> Iterator[FileRow]:
     """Rows of a text, a split and label cells. Jira gives each label a column, and calls them all alike."""
     table = open_table(path, Wanted([text_column, label_column], ["split"]), note, encoding)
     text, split = (find_column(path, table.header, column) for column in (text_column, "split"))
@@ -219,7 +219,7 @@ def read_label_names(path: Path, note: Note = ignore, *, encoding: str | None = 
     return descriptions
 
 
-def _name_rows(path: Path, note: Note, encoding: str | None) -> Iterable[Row]:
+def _name_rows(path: Path, note: Note, encoding: str | None) -> Iterable[FileRow]:
     """Rows of a name and a description."""
     note = cache(note)  # The file may be opened again, and a note is said once.
     if path.suffix.lower() in (".txt", ""):
@@ -228,7 +228,7 @@ def _name_rows(path: Path, note: Note, encoding: str | None) -> Iterable[Row]:
             (i, text) for i, text in enumerate(open_text(path, note, encoding).lines(), 1) if text.strip()
         ]
         if not lines or not _is_names_header(lines[0][1]):
-            return [Row(line, _name_and_description(text)) for line, text in lines]
+            return [FileRow(line, _name_and_description(text)) for line, text in lines]
 
     for column in ("label", "name"):
         with suppress(NoHeader):

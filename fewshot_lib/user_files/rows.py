@@ -8,7 +8,16 @@ from fewshot_lib.errors import UserError
 from fewshot_lib.user_files.csv_files import read_csv
 from fewshot_lib.user_files.decoding import open_text
 from fewshot_lib.user_files.json_files import read_json
-from fewshot_lib.user_files.tables import MAX_MEGABYTES, Note, Row, Table, Wanted, find_column, ignore, tidy
+from fewshot_lib.user_files.tables import (
+    MAX_MEGABYTES,
+    FileRow,
+    Note,
+    Table,
+    Wanted,
+    find_column,
+    ignore,
+    tidy,
+)
 
 # What a spreadsheet shows, and saves in CSV too, where a formula has failed.
 _ERRORS = frozenset("#N/A #NAME? #NULL! #NUM! #REF! #VALUE! #DIV/0! #SPILL! #CALC! #ERROR!".split())
@@ -62,17 +71,17 @@ def read_rows(
     note: Note = ignore,
     *,
     encoding: str | None = None,
-) -> Iterator[Row]:
+) -> Iterator[FileRow]:
     """Stream the named columns of each row that is not blank. The text's column comes first."""
     wanted = Wanted(required, optional)
     table = open_table(path, wanted, note, encoding)
     return select_cells(table, [find_column(path, table.header, column) for column in wanted.columns])
 
 
-def select_cells(table: Table, positions: Sequence[int | None]) -> Iterator[Row]:
+def select_cells(table: Table, positions: Sequence[int | None]) -> Iterator[FileRow]:
     """The texts of some columns. A column that the table lacks, at None, is empty."""
     for line, cells in _data_rows(table):
-        yield Row(line, ["" if i is None else _cell_text(cells[i]) for i in positions])
+        yield FileRow(line, ["" if i is None else _cell_text(cells[i]) for i in positions])
 
 
 def _cell_text(cell: str) -> str:
@@ -109,7 +118,7 @@ def open_table(path: Path, wanted: Wanted, note: Note, encoding: str | None) -> 
     raise UserError(f"cannot read {path}; save it as .csv, .tsv, .jsonl or .xlsx")
 
 
-def _data_rows(table: Table, keep_blank_rows: bool = False) -> Iterator[Row]:
+def _data_rows(table: Table, keep_blank_rows: bool = False) -> Iterator[FileRow]:
     """The rows that hold data, each as wide as the header."""
     width = len(table.header.cells)
     blank_lines: list[int] = []  # They wait for a row of data, so that those at the end are dropped.
@@ -121,11 +130,11 @@ def _data_rows(table: Table, keep_blank_rows: bool = False) -> Iterator[Row]:
                 blank_lines.append(row.line)
         elif not _is_frame(cells, table.header):
             for line in blank_lines:
-                yield Row(line, [""] * width)
+                yield FileRow(line, [""] * width)
             blank_lines.clear()
-            yield Row(row.line, cells)
+            yield FileRow(row.line, cells)
 
 
-def _is_frame(cells: list[str], header: Row) -> bool:
+def _is_frame(cells: list[str], header: FileRow) -> bool:
     """Joined files repeat their header, and a table copied from a chat ends in a Markdown fence."""
     return cells == header.cells or (cells[0] == "```" and not any(cells[1:]))

@@ -15,7 +15,7 @@ HEADER_WITHIN = 50  # Rows: room for a title and an export's details.
 type Note = Callable[[str], None]  # Tells the user something that is no error.
 
 
-class Row(NamedTuple):
+class FileRow(NamedTuple):
     """A row's cells, and the line of the file where it starts."""
 
     line: int
@@ -30,8 +30,8 @@ class Row(NamedTuple):
 class Table:
     """A header, and a function that starts a new pass over the rows below it."""
 
-    header: Row
-    body: Callable[[], Iterator[Row]]
+    header: FileRow
+    body: Callable[[], Iterator[FileRow]]
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,12 @@ def column_key(name: str) -> str:
     return tidy(name).casefold()
 
 
-def find_columns(header: Row, column: str) -> list[int]:
+def find_columns(header: FileRow, column: str) -> list[int]:
     """The positions of the columns with a name."""
     return [i for i, name in enumerate(header.cells) if column_key(name) == column_key(column)]
 
 
-def find_column(path: Path, header: Row, column: str) -> int | None:
+def find_column(path: Path, header: FileRow, column: str) -> int | None:
     """The position of a column, or None if the header lacks it."""
     found = find_columns(header, column)
     if len(found) > 1:
@@ -89,12 +89,12 @@ def find_column(path: Path, header: Row, column: str) -> int | None:
     return found[0] if found else None
 
 
-def find_header(top_rows: Sequence[Row], wanted: Wanted) -> Row | None:
+def find_header(top_rows: Sequence[FileRow], wanted: Wanted) -> FileRow | None:
     """The first row that names all the required columns."""
     return next((row for row in top_rows if all(find_columns(row, name) for name in wanted.required)), None)
 
 
-def no_header_error(path: Path, top_rows: Sequence[Row], wanted: Wanted) -> NoHeader:
+def no_header_error(path: Path, top_rows: Sequence[FileRow], wanted: Wanted) -> NoHeader:
     """A refusal that shows the row most like a header: the fullest one."""
     filled = [row for row in top_rows if not row.is_blank]
     if not filled:

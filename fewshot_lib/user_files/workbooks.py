@@ -18,7 +18,7 @@ from fewshot_lib.errors import UserError
 from fewshot_lib.user_files.number_formats import SheetValue, show
 from fewshot_lib.user_files.tables import (
     HEADER_WITHIN,
-    Row,
+    FileRow,
     Table,
     Wanted,
     find_columns,
@@ -65,9 +65,9 @@ def read_workbook(path: Path, wanted: Wanted) -> Table:
     header.cells.extend([""] * (width - len(header.cells)))  # A column may have cells and no name.
     last_line = max((line for line, cells in rows.items() if cells), default=header.line)
 
-    def body() -> Iterator[Row]:
+    def body() -> Iterator[FileRow]:
         for line in range(header.line + 1, last_line + 1):
-            yield Row(line, rows.get(line) or _EMPTY_ROW)
+            yield FileRow(line, rows.get(line) or _EMPTY_ROW)
 
     return Table(header, body)
 
@@ -86,7 +86,7 @@ def _check_unpacked_size(path: Path) -> None:
         )
 
 
-def _read_table(path: Path, wanted: Wanted) -> tuple[Row, _RowsByLine]:
+def _read_table(path: Path, wanted: Wanted) -> tuple[FileRow, _RowsByLine]:
     with closing(load_workbook(path, read_only=True)) as book:
         title, header = _find_sheet(path, book, wanted)
         rows: _RowsByLine = {}
@@ -102,14 +102,14 @@ def _read_table(path: Path, wanted: Wanted) -> tuple[Row, _RowsByLine]:
     return header, rows
 
 
-def _find_sheet(path: Path, book: Any, wanted: Wanted) -> tuple[str, Row]:
-    headers: dict[str, Row] = {}
-    rows_seen: list[Row] = []
+def _find_sheet(path: Path, book: Any, wanted: Wanted) -> tuple[str, FileRow]:
+    headers: dict[str, FileRow] = {}
+    rows_seen: list[FileRow] = []
     for sheet in book.worksheets:
         if sheet.sheet_state != "visible":
             continue
         top = takewhile(lambda row: row[0] <= HEADER_WITHIN, _sheet_rows(path, sheet))
-        top_rows = [Row(line, _shown_cells(cells)) for line, cells in top]
+        top_rows = [FileRow(line, _shown_cells(cells)) for line, cells in top]
         rows_seen += top_rows
         if header := find_header(top_rows, wanted):
             headers[sheet.title] = header

@@ -31,7 +31,7 @@ from fewshot_lib.data.sources import reuters
 from fewshot_lib.data.sources.all_intents import FOLDERS, read_part
 from fewshot_lib.experiments.records import published_dir
 from fewshot_lib.hardware import processor
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER, LARGER_ENCODER
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER, LARGER_ENCODER
 from fewshot_lib.storage import atomic, cache_dir, digest, file_digest
 
 PRECISION = 0.95

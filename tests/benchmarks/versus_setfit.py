@@ -26,7 +26,7 @@ from fewshot_lib.experiments.records import published_dir
 from fewshot_lib.experiments.spec import make_spec
 from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.hardware import one_thread
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 from fewshot_lib.storage import atomic, cache_dir, digest
 from fewshot_lib.studies.targets import setfit_races
 

@@ -16,7 +16,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from fewshot_lib.classifier import FewShotClassifier
 from fewshot_lib.classifier.limits import MAX_EXAMPLES, Caution
 from fewshot_lib.data.sources.all_intents import read_part
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 
 PREAMBLE = "Dear friends, thank you for reading this. I hope that you are all well, as we are. " * 9
 

@@ -8,7 +8,7 @@ from fewshot_lib.classifier.examples import make_task
 from fewshot_lib.classifier.fine_tuning import fine_tune
 from fewshot_lib.classifier.reader import MAX_TOKENS, Reader
 from fewshot_lib.classifier.scorer import Scorer, plain_vectors
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 
 
 @pytest.fixture(scope="module")

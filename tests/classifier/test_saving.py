@@ -14,8 +14,8 @@ from sentence_transformers import SentenceTransformer, models
 from fewshot_lib.classifier import FewShotClassifier, saving
 from fewshot_lib.classifier.limits import Caution
 from fewshot_lib.errors import UserError
-from fewshot_lib.models import encoder_names
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
+from fewshot_lib.models import pretrained
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 
 HERE = Path(__file__).parent
 FILE = "classifier.safetensors"
@@ -141,7 +141,7 @@ def test_a_missing_cut_off_or_newer_file_is_named(fitted, tmp_path, monkeypatch)
 
 
 def test_an_encoder_may_move_but_may_not_be_swapped(fitted, tmp_path, monkeypatch):
-    monkeypatch.setattr(encoder_names, "_load_once", encoder_names._load_once.__wrapped__)  # No cache.
+    monkeypatch.setattr(pretrained, "_load_once", pretrained._load_once.__wrapped__)  # No cache.
     encoder = SentenceTransformer(DEFAULT_ENCODER, device="cpu")
     encoder.save(str(tmp_path / "first"), create_model_card=False)
     FewShotClassifier(str(tmp_path / "first")).fit(TEXTS, LABELS).save(tmp_path / "saved")

@@ -135,6 +135,7 @@ def test_the_plot_draws_the_tables_figures():
         ("--plot nowhere/shots.png", "not a folder"),
         ("-p scale 0", "never reads"),
         ("--text-column body", "for your own file"),
+        ("--encoding cp1251", "for your own file"),
     ],
 )
 def test_a_mistake_is_refused_before_any_run(cache, capsys, flags, message):

@@ -48,7 +48,7 @@ def test_fresh_trains_once_more_to_the_same_result(spec, trainings):
 
 
 def test_an_interruption_loses_only_the_run_in_progress(spec, trainings, monkeypatch, cache):
-    specs, scores = [spec(), spec(k_shot=2)], run.STUDIES["scores"]
+    specs, scores = [spec(), spec(k_shot=2)], run.MEASUREMENTS["scores"]
 
     def interrupted(learner, episodes, corpus):
         if len(episodes[0].support.ids) == 10:
@@ -56,7 +56,7 @@ def test_an_interruption_loses_only_the_run_in_progress(spec, trainings, monkeyp
         return scores(learner, episodes, corpus)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setitem(run.STUDIES, "scores", interrupted)
+        patch.setitem(run.MEASUREMENTS, "scores", interrupted)
         run_all(specs, OPTIONS)
     [kept] = map(read_record, (cache / "records").iterdir())
     assert run_all(specs, OPTIONS)[0] == kept

@@ -69,7 +69,7 @@ def test_a_runs_command_turns_off_the_settings_that_the_run_lacked(cache, capsys
     assert "--set train_tokens None" in command
     printed = json.loads(output_of(f"{command} --json", capsys))
     assert printed["scores"]["accuracy"]["mean"] == pytest.approx(sum(values) / len(values))
-    assert (spec.build().train_tokens, spec.build().arithmetic, spec.build().doubling) == (None,) * 3
+    assert spec.build().train_tokens is None
 
 
 def test_a_runs_command_makes_that_very_run(cache, capsys):

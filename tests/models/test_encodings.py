@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from fewshot_lib.models import sentence
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER, REVISIONS
 from fewshot_lib.models.encodings import CachedEncoder, EncodingStore
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER, REVISIONS
 from fewshot_lib.models.sentence import Encoded
 
 TEXTS = [f"secret {number}" for number in range(40)]

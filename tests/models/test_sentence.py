@@ -10,7 +10,7 @@ from tiny_encoder import write_encoder
 from fewshot_lib.classifier import FewShotClassifier
 from fewshot_lib.classifier.reader import Reader
 from fewshot_lib.errors import UserError
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER, load_encoder
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER, load_encoder
 from fewshot_lib.models.sentence import SentenceEncoder
 
 KINDS = {

@@ -80,6 +80,11 @@ def test_a_part_is_published_and_current(name):
     assert missing == []
 
 
+def test_no_published_record_is_orphaned():
+    needed = {record_name(spec, spec.key()) for part in edition.PARTS.values() for spec in part()}
+    assert {path.name for path in published_files()} - needed == set()
+
+
 def test_the_records_of_the_benchmark_stay_small():
     """They travel with every clone and every wheel."""
     names = {record_name(spec, spec.key()) for spec in edition.PARTS["benchmark"]()}

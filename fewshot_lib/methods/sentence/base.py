@@ -11,8 +11,8 @@ from fewshot_lib.methods.closed_form import with_label_names
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Track
 from fewshot_lib.methods.ranges import LargeCount
 from fewshot_lib.methods.training import TrainingSettings
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
 from fewshot_lib.models.encodings import CachedEncoder, shared_encoder
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 
 
 class SentenceMethod(Method):

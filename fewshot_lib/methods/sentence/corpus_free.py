@@ -6,7 +6,6 @@ attended states and to TF-IDF. The numbers that balance them are fixed.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -16,7 +15,7 @@ from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.lexicon import Lexicon
 from fewshot_lib.methods.closed_form import ridge, with_label_names
 from fewshot_lib.methods.protocol import Predictor, Trace
-from fewshot_lib.methods.sentence.base import SentenceLearner
+from fewshot_lib.methods.sentence.base import SentenceLearner, SentenceMethod
 from fewshot_lib.methods.sentence.heads import (
     OUT_OF_REACH,
     RIDGE_PENALTY,
@@ -30,9 +29,6 @@ from fewshot_lib.methods.sentence.heads import (
 from fewshot_lib.models.encodings import CachedEncoder
 from fewshot_lib.models.sentence import SentenceEncoder
 from fewshot_lib.models.token_attention import attention_keys, embed, label_logits, mean_states, token_terms
-
-if TYPE_CHECKING:
-    from fewshot_lib.methods.sentence.meta import SentenceMeta
 
 _SHARPNESS_FOR_ONE_LABEL, _SHARPNESS_FOR_SEVERAL = 3.0, 10.0  # Of the attention.
 
@@ -82,26 +78,29 @@ class SentencePredictor(Predictor):
 class CorpusFreeLearner(SentenceLearner):
     """It knows only the encoder. Each support set makes its own lexicon."""
 
-    method: "SentenceMeta"
+    method: SentenceMethod
     encoder: CachedEncoder
+    attention: bool
+    words: bool
+    second_labels: bool
 
     @torch.no_grad()
     def adapt(self, support: Examples) -> SentencePredictor:
         examples = with_label_names(support) if self.method.label_names else support
         encoded, targets = self.encoder(examples.texts), torch.from_numpy(examples.targets)
         sharpness = _SHARPNESS_FOR_SEVERAL if support.multi_label else _SHARPNESS_FOR_ONE_LABEL
-        keys = (sharpness if self.method.attention else 0) * attention_keys(mean_states(encoded), targets)
+        keys = (sharpness if self.attention else 0) * attention_keys(mean_states(encoded), targets)
         size = keys.shape[1]
         weights = {"origin": torch.zeros(size), "metric": torch.eye(size), "keys": keys}
 
         lexicon = Lexicon.of(examples.texts)
         columns = lexicon.columns(examples.texts)
         vectors = embed(encoded, weights)
-        tfidf = (1 if self.method.words else 0) * lexicon.matrix(examples.texts, columns)
+        tfidf = (1 if self.words else 0) * lexicon.matrix(examples.texts, columns)
         if support.multi_label:
             coefficients, _ = ridge(ridge_kernel(vectors, tfidf), examples, RIDGE_PENALTY)
             weights |= ridge_head(vectors, tfidf, coefficients)
-            threshold = 1 if self.method.second_labels else 1 + OUT_OF_REACH
+            threshold = 1 if self.second_labels else 1 + OUT_OF_REACH
             weights["rule"] = torch.tensor([10.0, 10.0, -threshold])
         else:
             weights |= logistic_head(vectors, tfidf, targets, torch.ones(len(targets)), iterations=100)

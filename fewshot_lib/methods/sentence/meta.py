@@ -220,7 +220,9 @@ class SentenceMeta(SentenceMethod, TrainingSettings):
 
     def load(self, checkpoint: Checkpoint, context: Context) -> Learner:
         if self.corpus_free:
-            return CorpusFreeLearner(self, self.encoder(context))
+            return CorpusFreeLearner(
+                self, self.encoder(context), self.attention, self.words, self.second_labels
+            )
         return self.view_learner(checkpoint, context)
 
     def view_learner(self, checkpoint: Checkpoint, context: Context) -> SentenceMetaLearner:

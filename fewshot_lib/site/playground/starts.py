@@ -26,7 +26,7 @@ def write_starts(method: Ataml, starts: Mapping[str, Mapping[str, Tensor]], path
         for start, checkpoint in starts.items()
         for name, tensor in checkpoint.items()
     }
-    about = {"format": FORMAT, "settings": method.model_dump(exclude_none=True)}
+    about = {"format": FORMAT, "settings": method.model_dump()}
     save_file(tensors, path, {"about": json.dumps(about)})  # One entry, since several are in no fixed order.
     path.chmod(0o644)
 
@@ -37,4 +37,4 @@ def read_start(start: str, vectors: str, path: Path) -> Learner:
         settings, names = json.loads(file.metadata()["about"])["settings"], file.keys()
         own = [name for name in names if name.startswith(f"{start}/")]
         tensors = {name.partition("/")[2]: file.get_tensor(name) for name in own}
-    return Ataml.from_stored(settings | {"vectors": vectors}).load(Checkpoint(tensors), Context())
+    return Ataml(**settings | {"vectors": vectors}).load(Checkpoint(tensors), Context())

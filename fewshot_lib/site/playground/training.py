@@ -60,7 +60,7 @@ def accuracies(learners: dict[str, Learner], corpus: str, k_shot: int) -> dict[s
 
 def main() -> None:
     spec = training_spec()
-    method, corpus = Ataml.from_stored(spec.settings), spec.load_corpus()
+    method, corpus = Ataml(**spec.settings), spec.load_corpus()
     context = context_of(spec, "cpu", lambda share_done: None)
     checkpoint = train_once(spec, context).checkpoint
     trained = method.restore(checkpoint, context).network

@@ -16,7 +16,7 @@ from fewshot_lib.methods.protocol import Checkpoint, Context
 from fewshot_lib.methods.sentence.heads import logistic_head
 from fewshot_lib.methods.sentence.meta import SentenceMeta
 from fewshot_lib.methods.sentence.r2d2 import SentenceR2D2
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER, encoder_fingerprint
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER, encoder_fingerprint
 from fewshot_lib.models.sentence import Encoded, SentenceEncoder
 from fewshot_lib.models.token_attention import embed, whiten
 

@@ -19,8 +19,8 @@ from fewshot_lib.methods.sentence import meta
 from fewshot_lib.methods.sentence.joint import JointHead, cosines_to_centres, make_even
 from fewshot_lib.methods.sentence.view_head import Tasks, ViewHead
 from fewshot_lib.methods.sentence.views import VIEWS, Viewer, fit_metric
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER
 from fewshot_lib.models.encodings import shared_encoder
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 
 
 def clusters(counts, noise=0.3, seed=0):

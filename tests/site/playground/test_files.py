@@ -32,7 +32,7 @@ def test_the_scores_on_the_page_are_of_the_committed_weights_and_a_published_run
     record, spec = json.loads((published_dir() / "playground.json").read_bytes()), training_spec()
     assert (record["starts"], record["vectors"]) == (file_digest(starts_file()), vectors.SHA256)
     assert record["run"] == published(spec).key
-    assert read_start("meta", "spacy", starts_file()).method.model_dump(exclude_none=True) == spec.settings
+    assert read_start("meta", "spacy", starts_file()).method.model_dump() == spec.settings
 
 
 def test_the_table_of_scores_by_hand(tmp_path):

@@ -13,16 +13,16 @@ from tiny_encoder import write_encoder
 
 from fewshot_lib.classifier import FewShotClassifier
 from fewshot_lib.errors import UserError
-from fewshot_lib.models import encoder_names
-from fewshot_lib.models.encoder_names import DEFAULT_ENCODER, encoder_fingerprint, load_encoder, local_folder
+from fewshot_lib.models import pretrained
 from fewshot_lib.models.encodings import CachedEncoder
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER, encoder_fingerprint, load_encoder, local_folder
 
 NAME = "made-up/tiny"
 
 
 def forget():
     """As a new process would."""
-    encoder_names._load_once.cache_clear()
+    pretrained._load_once.cache_clear()
     encoder_fingerprint.cache_clear()
 
 

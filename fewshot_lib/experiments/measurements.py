@@ -201,7 +201,7 @@ def lengths(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Re
     return {split: [len(tokenize(text)) for text in getattr(corpus, split).texts] for split in SPLITS}
 
 
-STUDIES: dict[str, Callable[[Learner, Sequence[Episode], Corpus], Result]] = {
+MEASUREMENTS: dict[str, Callable[[Learner, Sequence[Episode], Corpus], Result]] = {
     "scores": scores,
     "attention": attention,
     "focus": focus,

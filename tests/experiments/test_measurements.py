@@ -5,7 +5,7 @@ import pytest
 from toy import toy_corpus, toy_learner, toy_method
 
 from fewshot_lib.data.episodes import Episode, Examples, sample_episodes
-from fewshot_lib.experiments.studies import class_order, cost, focus, seconds, spread, threshold
+from fewshot_lib.experiments.measurements import class_order, cost, focus, seconds, spread, threshold
 
 
 def test_two_timed_methods_get_the_same_words_but_no_text_that_a_shared_cache_could_hold():
