@@ -8,7 +8,7 @@ dependencies:
   - hatchling >=1.27,<2
   - editables >=0.5,<1
   # The library
-  - pytorch-cpu >=2.6,<3
+  - pytorch-cpu >=2.7,<3
   - numpy >=2.0.1,<3
   - scipy >=1.13,<2
   - pandas >=2.2,<4

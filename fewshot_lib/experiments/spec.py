@@ -114,7 +114,7 @@ def make_spec(
     """The run that some options ask for, at 5-way 1-shot unless they say otherwise. It refuses bad input.
 
     `method` is a name from `fewshot list`, or a class of your own, or its name as `MODULE:CLASS`.
-    `corpus` is a name, the path of a table with those `columns` and `encoding`, or the `table` of another spec.
+    `corpus` is a name, a table's path, with its `columns` and `encoding`, or the `table` of another spec.
     """
     if isinstance(method, type):
         method = f"{method.__module__}:{method.__qualname__}"
