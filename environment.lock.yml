@@ -37,6 +37,7 @@ dependencies:
   - catalogue=2.0.10=py312h7900ff3_2
   - certifi=2026.10.18=pyhd8ed1ab_1
   - cffi=2.1.1=py312h703531f_3
+  - chardet=7.4.3
   - charset-normalizer=3.5.2=h1114479_0
   - click=8.5.0=pyh5ded981_0
   - cloudpathlib=0.26.0=pyhd8ed1ab_0
@@ -90,6 +91,7 @@ dependencies:
   - huggingface_hub=0.36.0=pyhd8ed1ab_0
   - hyperframe=6.1.0=pyhd8ed1ab_0
   - icu=78.3=py310h44b86e0_2
+  - hypothesis=6.170.1
   - idna=3.20=pyh5ded981_0
   - imagesize=2.0.1=pyhd8ed1ab_0
   - importlib-metadata=9.0.1=pyhcf101f3_0

@@ -19,11 +19,11 @@ class Answer:
     probabilities: np.ndarray  # [classes]
     chosen: np.ndarray  # [classes], booleans
     score: float  # The lowest probability among the chosen labels; with none, the probability of none.
-    accepted: bool  # Whether it is sure enough for the precision that was asked for.
+    accepted: bool  # Whether the text could be read, and the answer is sure enough for the precision.
 
 
 class Answerer:
-    """Without a `precision`, every answer is accepted."""
+    """Without a `precision`, every answer to a text that the encoder can read is accepted."""
 
     def __init__(self, model: Model | Format1Model, precision: float | None = None) -> None:
         self.model, self.precision = model, precision
@@ -47,10 +47,9 @@ class Answerer:
             chosen, confidence = kind.choose(probabilities), kind.confidence(probabilities)
             least_likely = np.where(chosen, probabilities, np.inf).min(axis=1)
             scores = np.where(chosen.any(axis=1), least_likely, confidence)
-            accepted = np.ones(len(batch), bool)
+            accepted = ~assessment.unreadable & np.array([bool(text.strip()) for text in batch])
             if self.cut is not None:
-                blank = np.array([not text.strip() for text in batch])
-                accepted = (confidence >= self.cut) & ~(assessment.strange | assessment.unreadable | blank)
+                accepted &= (confidence >= self.cut) & ~assessment.strange
             self.counts.update(
                 texts=len(batch),
                 accepted=int(accepted.sum()),

@@ -78,6 +78,10 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
         self._review: Review | None = Review(task, model, held_out)
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Like `save`, a pickle leaves out the examples' texts."""
+        return {name: None if name == "_review" else value for name, value in super().__getstate__().items()}
+
     def _fitted(self) -> Model | Format1Model:
         check_is_fitted(self)
         return self._model

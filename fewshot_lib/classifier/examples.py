@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 
 from fewshot_lib.classifier.limits import MAX_EXAMPLES, BadExamples
 from fewshot_lib.data.words import tokenize
@@ -48,8 +49,8 @@ class Task:
 
 
 def checked_texts(X: Iterable[str]) -> list[str]:
-    if isinstance(X, str) or getattr(X, "ndim", 1) != 1:
-        raise ValueError("give a list or one column of texts")
+    if isinstance(X, str | Mapping) or getattr(X, "ndim", 1) != 1:
+        raise ValueError(f"give a list or one column of texts, and not a whole {type(X).__name__}")
     texts = list(X)
     for i, text in enumerate(texts):
         if not isinstance(text, str):
@@ -105,7 +106,7 @@ def as_list(labels: Any) -> list[Any]:
 def _label_lists(given: list[Any], as_lists: bool) -> list[list[Any]]:
     lists = [as_list(each) for each in given]
     for i, own in enumerate(lists):
-        if any(label is None or label != label for label in own):  # Only NaN differs from itself.
+        if any(pd.isna(label) or not str(label).strip() for label in own):
             raise BadExamples(f"text {i} has no label; leave it out, or give it [] if no label fits it")
     only_zeros_and_ones = {label for own in lists for label in own} <= {0, 1}
     if as_lists and only_zeros_and_ones and any(len(own) > 1 for own in lists):

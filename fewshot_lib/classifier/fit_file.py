@@ -114,6 +114,11 @@ def _check_labels(sources: Sources, labelled: Labelled, names: dict[str, str], n
         for label in document.labels:
             lines.setdefault(label, line)
     unlisted = [label for label in lines if label not in names] if names else []
+    if unlisted and len(unlisted) == len(lines) and all(label.isdigit() for label in unlisted):
+        raise UserError(
+            f"the labels of {sources.examples} are numbers, such as {unlisted[0]}, and {sources.labels} has none of "
+            "them; write the names in the label column, or start each line of the list with its number and a tab"
+        )
     for label in unlisted:
         if twin := {spelling_key(name): name for name in names}.get(spelling_key(label)):
             raise UserError(
@@ -145,6 +150,9 @@ def _summary(review: "Review", out: Path) -> str:
     task = review.task
     kind = "several a text" if task.several else "one a text"
     lines = [f"Saved {out}: {len(task.examples.texts):,} examples of {len(task.classes)} labels, {kind}."]
+    names = [*map(str, task.classes), *["[]"] * task.has_none]
+    counts = zip(names, task.examples.targets.sum(axis=0), strict=True)
+    lines.append(f"Examples: {', '.join(f'{name!r} {count:,.0f}' for name, count in counts)}.")
     if not len(review.model.record):
         labels = some(review.untested())
         lines.append(f"No estimate: cross-validation needs 2 examples of a label; add some of {labels}.")

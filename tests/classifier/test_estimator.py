@@ -2,6 +2,7 @@ import os
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from made_up_examples import ANSWERS, LABELS, NEW, TEXTS
@@ -210,3 +211,20 @@ def test_examples_too_long_for_memory_are_cut_with_a_warning(monkeypatch):
     with pytest.warns(Caution, match="only the start of 2 long examples"):
         classifier = FewShotClassifier().fit([f"{t}. {PREAMBLE}" for t in TEXTS[:2]] + TEXTS[2:], LABELS)
     assert classifier.predict(NEW).tolist() == ANSWERS
+
+
+def test_a_pickle_holds_no_example(fitted):
+    content = pickle.dumps(fitted)
+    assert not any(text.encode() in content for text in TEXTS)
+    assert fitted._review is not None  # The classifier itself can still report.
+
+
+def test_a_dictionary_of_columns_is_not_taken_for_texts(fitted):
+    with pytest.raises(ValueError, match="not a whole dict"):
+        fitted.predict({"text": NEW})
+
+
+@pytest.mark.parametrize("missing", ["", " ", pd.NA])
+def test_a_missing_label_is_no_class(missing):
+    with pytest.raises(ValueError, match="text 8 has no label"):
+        FewShotClassifier().fit(TEXTS, [*LABELS[:-1], missing])

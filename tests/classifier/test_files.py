@@ -270,3 +270,23 @@ def test_the_commands_obey_an_encoding(saved, tmp_path, capsys):
         assert "\nЖ," in printed.out and "guess" not in printed.err
     assert main(["fit", str(inbox), "--out", str(tmp_path / "saved"), "--encoding", "nonsense"]) == 2
     assert "cannot read" in capsys.readouterr().err
+
+
+def test_the_summary_counts_each_label_and_the_rows_that_have_none(tmp_path, capsys):
+    assert fit(tmp_path, EXAMPLES + "Good morning,[]\nThank you,[]\n") == 0
+    assert "Examples: '-login' 3, '007' 3, 'NA' 3, '[]' 2." in capsys.readouterr().out
+
+
+def test_numbered_labels_beside_a_list_of_names_are_refused_with_advice_that_works(tmp_path, capsys):
+    examples, names = "text,label\nI paid twice,0\nMy parcel is late,1\n", tmp_path / "names.txt"
+    names.write_text("billing\ndelivery\n")
+    assert fit(tmp_path, examples, "--labels", str(names)) == 2
+    assert "its number and a tab" in capsys.readouterr().err
+    names.write_text("0\tbilling\n1\tdelivery\n")
+    assert fit(tmp_path, examples, "--labels", str(names)) == 0
+    assert "2 examples of 2 labels" in capsys.readouterr().out
+
+
+def test_a_text_that_the_encoder_cannot_read_gets_no_label(saved, tmp_path, capsys):
+    rows = predict(saved, tmp_path / "new.csv", "text\n😀 😀 😀\nThe parcel is late\n", capsys)
+    assert [row["label"] for row in rows] == ["", "NA"]

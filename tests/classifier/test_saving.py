@@ -87,7 +87,7 @@ def test_format_2_still_ignores_the_pooling_and_the_prompt_of_its_encoder(tmp_pa
 @settings(derandomize=True, deadline=None, max_examples=8)
 @given(
     st.lists(
-        st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1, max_size=8),
+        st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1, max_size=8).filter(str.strip),
         min_size=3,
         max_size=3,
         unique=True,
