@@ -20,7 +20,7 @@ def write_encoder(folder, pooling="mean", dense=None, prompt="", include_prompt=
         "num_hidden_layers": 2,
         "num_attention_heads": 2,
     }
-    BertModel(BertConfig(len(tokenizer), initializer_range=0.5, **sizes)).save_pretrained(folder)
+    BertModel(BertConfig(vocab_size=len(tokenizer), initializer_range=0.5, **sizes)).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     modules = [
         models.Transformer(str(folder)),

@@ -116,8 +116,8 @@ def _check_labels(sources: Sources, labelled: Labelled, names: dict[str, str], n
     unlisted = [label for label in lines if label not in names] if names else []
     if unlisted and len(unlisted) == len(lines) and all(label.isdigit() for label in unlisted):
         raise UserError(
-            f"the labels of {sources.examples} are numbers, such as {unlisted[0]}, and {sources.labels} has none of "
-            "them; write the names in the label column, or start each line of the list with its number and a tab"
+            f"the labels of {sources.examples} are numbers, and {sources.labels} lists none of them; write "
+            "the names in the label column, or start each line of the list with its number and a tab"
         )
     for label in unlisted:
         if twin := {spelling_key(name): name for name in names}.get(spelling_key(label)):

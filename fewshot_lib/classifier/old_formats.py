@@ -1,4 +1,7 @@
-"""All that opens saved classifiers of formats 1 and 2. They give the scores that they gave."""
+"""Opening saved classifiers of formats 1 and 2, so that they give the scores that they gave.
+
+Two switches elsewhere exist only for these: `bare` in `SentenceEncoder`, and `keeps_marks` in `Lexicon`.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

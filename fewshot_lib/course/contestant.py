@@ -1,7 +1,9 @@
 """The process in which a submission does one run. It reads its task from a folder, and answers there."""
 
+import math
 import os
 import pickle
+import random
 import signal
 import sys
 import time
@@ -9,7 +11,6 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ from fewshot_lib.methods.scoring import blind_order
 METHOD_NAME = "method:Submission"
 INPUT_FILE, ANSWERS_FILE, ERROR_FILE = "input.pickle", "answers.npz", "error.txt"
 WORK_FOLDER = "work"  # It has the copy of the student's files.
+_TEXTS_AT_ONCE = 250  # At most, in the warm-up.
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,9 @@ def _answer(given: RunInput, folder: Path) -> np.ndarray:
     context = Context(given.n_way, given.k_shot, given.seed, background=lambda: given.background)
     method = find_row(METHOD_NAME).method
     learner = GuardedLearner(method.meta_train(given.train, given.validation, context), METHOD_NAME)
-    _warm_up(learner, given)
-    # A copy forgets all but what it writes to a file, and the check finds that.
+    # A copy forgets its episode. The check finds what is learned from the warm-up, or kept in a file.
     with refusing_memory(lambda: _score_in_a_copy(learner, given.tasks[0], folder), METHOD_NAME):
+        _warm_up(learner, given)
         return np.concatenate([_score_in_a_copy(learner, task, folder) for task in given.tasks])
 
 
@@ -56,18 +58,19 @@ def _warm_up(learner: Learner, given: RunInput) -> None:
     """Have each text scored once for a task of meta-train, so that all copies inherit what is cached."""
     texts = list({text for support, queries in given.tasks for text in (*support.texts, *queries)})
     [episode] = sample_episodes(given.train, given.n_way, given.k_shot, count=1)
-    predictor = learner.adapt(episode.support)
-    for part in batched(blind_order(texts), len(given.tasks[0][1])):
-        predictor.scores([texts[i] for i in part])
+    for part in np.array_split(blind_order(texts), math.ceil(len(texts) / _TEXTS_AT_ONCE)):
+        list(learner.score_tasks([(episode.support, [texts[i] for i in part])]))
 
 
 def _score_in_a_copy(learner: Learner, task: tuple[Examples, list[str]], folder: Path) -> np.ndarray:
     """Score one episode in a fork of this process, so that no later episode can use its support set."""
     file = folder / "episode.npy"
     seconds_left, _ = signal.getitimer(signal.ITIMER_REAL)
+    random_state = random.getstate()
     if (copy := os.fork()) == 0:
         with _ending_the_process(folder):
-            signal.setitimer(signal.ITIMER_REAL, seconds_left)  # A fork does not inherit the alarm.
+            signal.setitimer(signal.ITIMER_REAL, seconds_left)  # A fork inherits neither of these.
+            random.setstate(random_state)
             [scores] = learner.score_tasks([task])
             np.save(file, scores)
     status = os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1])

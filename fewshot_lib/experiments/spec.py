@@ -53,8 +53,8 @@ class Spec(BaseModel, frozen=True):
 
     @property
     def track(self) -> Track:
-        """What the method may see, with this run's settings."""
-        return self.build().track
+        """What the method may see in this run. A stored one may lack settings, so it is not built."""
+        return self.row.method.model_copy(update=self.settings).track
 
     def with_present_code(self) -> "Spec":
         """This run, with a user's method as it is now. In a notebook it may have been edited since."""

@@ -1,6 +1,7 @@
 """The one sentence encoder, for the book's methods and the user's classifier alike.
 
-It gives a text the vector that `SentenceTransformer.encode` does, and also the states behind that vector.
+Like `SentenceTransformer.encode`, it applies the model's prompt, pooling and Dense layers. It also gives the
+states behind a text's vector.
 """
 
 import copy
@@ -10,13 +11,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import batched, pairwise
-from typing import Any, Self
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
+from fewshot_lib.errors import UserError
 from fewshot_lib.models.pretrained import load_encoder
 
 _CHARACTERS_A_TOKEN = 20  # More than any text needs. It spares the tokenizer a whole book.
@@ -63,16 +65,33 @@ class SentenceEncoder:
     def transformer(self) -> Any:
         return self.model[0].auto_model
 
-    def with_weights(self, tuned: Mapping[str, Tensor]) -> Self:
+    def with_weights(self, tuned: Mapping[str, Tensor]) -> "SentenceEncoder":
         """An encoder with a transformer of its own, in which some weights are replaced."""
-        encoder = copy.copy(self)
+        encoder = SentenceEncoder(self.name, self.device, self.max_tokens, self.bare)
         encoder.transformer, encoder.tuned = copy.deepcopy(self.transformer), dict(tuned)
         encoder.transformer.load_state_dict(self.transformer.state_dict() | encoder.tuned)
         return encoder
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle names the model, as a saved classifier does. transformers 5 cannot pickle a used one."""
+        kept = {name: value for name, value in vars(self).items() if name not in ("model", "transformer")}
+        return kept | {"fingerprint": self.fingerprint}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({name: value for name, value in state.items() if name != "fingerprint"})
+        if self.fingerprint != state["fingerprint"]:
+            raise UserError(
+                f"the encoder {self.name} has changed since this was pickled; restore it, or fit again"
+            )
+        if self.tuned:
+            self.transformer = self.with_weights(self.tuned).transformer
+
     def __call__(self, texts: Sequence[str]) -> list[Encoded]:
         """The start of each text, encoded."""
-        return self.encode(self.starts(texts))
+        return self.encode(self.starts([self._shortened(text) for text in texts]))
+
+    def _shortened(self, text: str) -> str:
+        return text[: _CHARACTERS_A_TOKEN * min(self.max_tokens, self.model.max_seq_length)]
 
     # From a text to pieces.
 
@@ -117,17 +136,14 @@ class SentenceEncoder:
 
     def starts(self, texts: Sequence[str]) -> list[Piece]:
         """As much of each text as one piece can hold."""
-        shortened = [text[: _CHARACTERS_A_TOKEN * self.max_tokens] for text in texts]
-        return [
-            self.piece(ids[len(self._prompt_ids) :]) for ids in self._after_prompt(shortened)["input_ids"]
-        ]
+        return [self.piece(ids[len(self._prompt_ids) :]) for ids in self._after_prompt(texts)["input_ids"]]
 
     def words(self, text: str, cuts: Sequence[int] | None = None) -> list[tuple[str, list[int]]]:
         """Each word that is read, with its tokens' positions among those of the pieces, laid end to end.
 
         `cuts` has the token that each piece starts with, and then the end. By default only the start is read.
         """
-        [tokens] = self.tokenize([text])
+        [tokens] = self.tokenize([text if cuts else self._shortened(text)])
         cuts = cuts or [0, min(self.room, len(tokens.ids))]
         before, after = map(len, self.frame)
         own: dict[int, list[int]] = defaultdict(list)

@@ -13,10 +13,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.preprocessing import MultiLabelBinarizer
+from tiny_encoder import write_encoder
 
 from fewshot_lib.classifier import FewShotClassifier
 from fewshot_lib.classifier.limits import MAX_EXAMPLES, Caution
 from fewshot_lib.data.sources.all_intents import read_part
+from fewshot_lib.errors import UserError
+from fewshot_lib.models import pretrained
 from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 
 PREAMBLE = "Dear friends, thank you for reading this. I hope that you are all well, as we are. " * 9
@@ -142,7 +145,7 @@ def test_a_label_on_most_examples_comes_back_and_pushes_out_no_other():
 def test_an_empty_list_teaches_none_of_these(more):
     examples = {text: [label] for text, label in zip(TEXTS, LABELS, strict=True)} | more
     examples |= {"Thanks, all is well": [], "Have a nice day": [], "Just saying hello": []}
-    classifier = FewShotClassifier().fit(examples, examples.values())
+    classifier = FewShotClassifier().fit(examples.keys(), examples.values())
     assert classifier.classes_.tolist() == ["cooking", "sport", "weather"]
     assert classifier.predict(["Hello and thank you", *NEW]) == [[], *([answer] for answer in ANSWERS)]
 
@@ -228,3 +231,14 @@ def test_a_dictionary_of_columns_is_not_taken_for_texts(fitted):
 def test_a_missing_label_is_no_class(missing):
     with pytest.raises(ValueError, match="text 8 has no label"):
         FewShotClassifier().fit(TEXTS, [*LABELS[:-1], missing])
+
+
+def test_a_pickle_keeps_tuned_weights_and_refuses_a_changed_encoder(tmp_path, monkeypatch):
+    monkeypatch.setattr(pretrained, "_load_once", pretrained._load_once.__wrapped__)  # No cache.
+    tuned = FewShotClassifier(write_encoder(tmp_path / "a"), fine_tune=True).fit(TEXTS, LABELS)
+    content = pickle.dumps(tuned)
+    np.testing.assert_allclose(pickle.loads(content).predict_proba(NEW), tuned.predict_proba(NEW), atol=1e-6)
+    (tmp_path / "a").rename(tmp_path / "old")
+    write_encoder(tmp_path / "a", seed=1)
+    with pytest.raises(UserError, match="has changed"):
+        pickle.loads(content)

@@ -65,3 +65,8 @@ def test_the_tokens_of_a_piece_add_up_to_its_score(reader, several):
         marks = scorer._token_vectors(piece)[[0, -1]].sum(dim=0) @ scorer.weights["head"]
     _, terms = scorer.word_terms(text)
     np.testing.assert_allclose(terms.sum(dim=0) + marks, scorer.outputs([text]).raw[0], atol=2e-3)
+
+
+def test_fine_tuning_sees_the_words_after_a_long_blob(reader):
+    [start] = reader.encoder.starts(["A" * 3000 + " my card was charged twice"])
+    assert "charged twice" in reader.encoder.model.tokenizer.decode(start)

@@ -59,6 +59,19 @@ def test_remembering_them_in_a_file_costs_the_score(runs, tmp_path):
     assert result.scores is None and "depend on earlier episodes" in result.note
 
 
+def test_learning_from_the_warm_up_costs_the_score(runs, tmp_path):
+    source = "met = set()\n" + FUNCTION.format(
+        "(met.update(texts), [[len(met) > 80, 0, 0, 0, 0.5]] * len(texts))[1]"
+    )
+    assert "depend on earlier episodes" in result_of(source, runs[:1], tmp_path).note
+
+
+def test_a_seed_given_to_the_module_random_holds_in_each_episode(runs, tmp_path):
+    drawing = "[[1, 0, 0, 0, 0]] * len(texts) if random.random() in draws else None"
+    source = "import random\ndraws = [each.random() for each in [random.Random(0)] * 9]\nrandom.seed(0)\n"
+    assert result_of(source + FUNCTION.format(drawing), runs[:1], tmp_path).note == ""
+
+
 def test_a_text_is_still_worked_on_only_once(runs, tmp_path):
     log = tmp_path / "log"
     counting = (
@@ -66,7 +79,8 @@ def test_a_text_is_still_worked_on_only_once(runs, tmp_path):
     )
     source = counting + FUNCTION.format("[[vector(text) or 0] * 5 for text in texts]")
     assert result_of(source, runs[:1], tmp_path).scores is not None
-    assert len(log.read_text()) == len({text for _, queries in runs[0].given.tasks for text in queries})
+    tasks = runs[0].given.tasks  # The first is also scored before the warm-up, as a check.
+    assert len(log.read_text()) == len({text for _, queries in tasks for text in queries}) + len(tasks[0][1])
 
 
 def test_a_submission_gets_only_the_variables_that_it_needs(runs, tmp_path, monkeypatch):

@@ -69,3 +69,7 @@ def test_a_record_of_format_1_opens_whole():
 def test_a_run_that_lacks_a_setting_is_refused_and_not_given_the_default(cache):
     with pytest.raises(UserError, match="other settings than this run names"):
         run_all([read_record(FORMAT_1).spec], Options(jobs=1))
+
+
+def test_a_stored_run_knows_its_track_whatever_settings_it_lacks():
+    assert read_record(FORMAT_1).spec.track == "examples"
