@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from fewshot_lib.classifier.estimator import FewShotClassifier
 from fewshot_lib.classifier.limits import Caution
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.methods.adapters import FunctionLearner
@@ -32,6 +31,8 @@ class Classifier(Method):
         return FunctionLearner(partial(self._fit_and_score, context.device))
 
     def _fit_and_score(self, device: str, support: Examples, texts: Sequence[str]) -> np.ndarray:
+        from fewshot_lib.classifier.estimator import FewShotClassifier  # scikit-learn is slow to import.
+
         label_names, fine_tune = (
             "auto" if wanted else False for wanted in (self.label_names, self.fine_tune)
         )

@@ -27,7 +27,6 @@ from fewshot_lib.methods.scoring import blind_order
 METHOD_NAME = "method:Submission"
 INPUT_FILE, ANSWERS_FILE, ERROR_FILE = "input.pickle", "answers.npz", "error.txt"
 WORK_FOLDER = "work"  # It has the copy of the student's files.
-_TEXTS_AT_ONCE = 250  # At most, in the warm-up.
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,8 @@ def _warm_up(learner: Learner, given: RunInput) -> None:
     """Have each text scored once for a task of meta-train, so that all copies inherit what is cached."""
     texts = list({text for support, queries in given.tasks for text in (*support.texts, *queries)})
     [episode] = sample_episodes(given.train, given.n_way, given.k_shot, count=1)
-    for part in np.array_split(blind_order(texts), math.ceil(len(texts) / _TEXTS_AT_ONCE)):
+    size = len(given.tasks[0][1])  # Every batch is as large as a real episode's queries.
+    for part in np.resize(blind_order(texts), (math.ceil(len(texts) / size), size)):
         list(learner.score_tasks([(episode.support, [texts[i] for i in part])]))
 
 
