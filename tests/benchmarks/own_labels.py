@@ -28,7 +28,8 @@ from fewshot_lib.classifier.reader import Reader
 from fewshot_lib.classifier.training import Trainer
 from fewshot_lib.data.corpora import load_manifest
 from fewshot_lib.data.sources import reuters
-from fewshot_lib.data.sources.all_intents import FOLDERS, read_part
+from fewshot_lib.data.sources.fixed_labels import INTENTS as FOLDERS
+from fewshot_lib.data.sources.fixed_labels import read_part
 from fewshot_lib.experiments.records import published_dir
 from fewshot_lib.hardware import processor
 from fewshot_lib.models.pretrained import DEFAULT_ENCODER, LARGER_ENCODER

@@ -17,7 +17,7 @@ from tiny_encoder import write_encoder
 
 from fewshot_lib.classifier import FewShotClassifier
 from fewshot_lib.classifier.limits import MAX_EXAMPLES, Caution
-from fewshot_lib.data.sources.all_intents import read_part
+from fewshot_lib.data.sources.fixed_labels import read_part
 from fewshot_lib.errors import UserError
 from fewshot_lib.models import pretrained
 from fewshot_lib.models.pretrained import DEFAULT_ENCODER
