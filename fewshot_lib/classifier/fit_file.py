@@ -14,8 +14,9 @@ from fewshot_lib.errors import UserError
 from fewshot_lib.hardware import choose_device
 from fewshot_lib.storage import CLASSIFIER_FILE
 from fewshot_lib.user_files.labels import Labelled, read_label_names, read_labelled, some, spelling_key
-from fewshot_lib.user_files.rows import read_rows
+from fewshot_lib.user_files.rows import read_table
 from fewshot_lib.user_files.tables import Note, ignore
+from fewshot_lib.user_files.texts import TextColumns
 from fewshot_lib.user_files.writing import check_destination
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Sources:
     examples: Path | None
     labels: Path | None = None
     unlabelled: Path | None = None
-    text_column: str = "text"
+    text_column: TextColumns = "text"
     label_column: str = "label"
     encoding: str | None = None
 
@@ -138,8 +139,8 @@ def _check_labels(sources: Sources, labelled: Labelled, names: dict[str, str], n
 def _read_inbox(sources: Sources, notes: list[str]) -> list[str]:
     if sources.unlabelled is None:
         return []
-    rows = read_rows(sources.unlabelled, [sources.text_column], note=notes.append, encoding=sources.encoding)
-    texts = [text for _, (text,) in rows]
+    table = read_table(sources.unlabelled, sources.text_column, notes.append, encoding=sources.encoding)
+    texts = list(table.texts())
     if not any(texts):
         raise UserError(f"{sources.unlabelled} has no text to learn from; leave out --unlabelled")
     return texts

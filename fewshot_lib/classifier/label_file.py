@@ -18,10 +18,12 @@ from fewshot_lib.errors import UserError
 from fewshot_lib.hardware import choose_device
 from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 from fewshot_lib.storage import CLASSIFIER_FILE
+from fewshot_lib.user_files.added_columns import column_writer
 from fewshot_lib.user_files.label_cells import BETWEEN_LABELS
 from fewshot_lib.user_files.rows import WholeTable, read_table
 from fewshot_lib.user_files.tables import Note, column_key, ignore
-from fewshot_lib.user_files.writing import Cell, check_destination, check_fits, write_table
+from fewshot_lib.user_files.texts import TextColumns
+from fewshot_lib.user_files.writing import Cell, check_destination, check_fits, write_rows_of
 
 if TYPE_CHECKING:
     from fewshot_lib.classifier.answering import Answerer
@@ -33,16 +35,17 @@ class TableArguments:
 
     path: Path
     out: Path | None = None
-    text_column: str = "text"
+    text_column: TextColumns = "text"
     encoder: str | None = None
     device: str = "auto"
     note: Note = ignore
     encoding: str | None = None
     force: bool = False  # Whether `out` may replace a file.
 
-    def check_out(self) -> None:
+    def check_out(self, keeps_workbook: bool = False) -> None:
         """An existing file may hold labels that a person has typed."""
-        check_destination(self.out, [self.path])
+        may_keep_macros = keeps_workbook and self.path.suffix.lower() == ".xlsm"
+        check_destination(self.out, [self.path], [".csv", ".xlsx", *[".xlsm"] * may_keep_macros])
         if self.out and self.out.exists() and not self.force:
             raise UserError(f"{self.out} already exists; choose another --out, or add --force to replace it")
 
@@ -54,7 +57,7 @@ def predict_file(
     _check_classifier(folder)
     if precision is not None:
         check_precision(precision)
-    arguments.check_out()
+    arguments.check_out(keeps_workbook=keep_columns)
     table = read_table(
         arguments.path,
         arguments.text_column,
@@ -62,7 +65,10 @@ def predict_file(
         keep_blank_rows=keep_columns,
         encoding=arguments.encoding,
     )
-    check_fits((_kept(cells, table, keep_columns) for cells in table.rows()), arguments.out)
+    if not keep_columns:
+        table = table.only_text()
+    notes: list[str] = []  # They wait, so that a refusal is the only line.
+    write = column_writer(table, _new_columns(table.header, notes.append), arguments.out, notes.append)
 
     from fewshot_lib.classifier.answering import Answerer
     from fewshot_lib.classifier.estimator import FewShotClassifier
@@ -72,26 +78,16 @@ def predict_file(
     if answerer.doubt:
         arguments.note(answerer.doubt)
 
-    header = table.header if keep_columns else ["text"]
-    added = _new_columns(header, arguments.note)
-    rows = _answered_rows(table, keep_columns, answerer, classifier.classes_)
+    cells = _answer_cells(table, answerer, classifier.classes_)
     among_rows = arguments.out is None and sys.stdout.isatty()  # Else a terminal shows a bar.
-    write_table(
-        [*header, *added],
-        tqdm(rows, total=table.count, unit=" rows", disable=among_rows or None),
-        arguments.out,
-    )
-    for message in [*answerer.warnings(), *_tally(answerer, table.count)]:
+    write(tqdm(cells, total=table.count, unit=" rows", disable=among_rows or None))
+    for message in [*notes, *answerer.warnings(), *_tally(answerer, table.count)]:
         arguments.note(message)
 
 
 def _check_classifier(folder: Path) -> None:
     if not (folder / CLASSIFIER_FILE).is_file():
         raise UserError(f"{folder} holds no classifier; make one with `fewshot fit FILE --out {folder}`")
-
-
-def _kept(cells: list[str], table: WholeTable, keep_columns: bool) -> list[str]:
-    return cells if keep_columns else [cells[table.text_position]]
 
 
 def _new_columns(header: list[str], note: Note) -> list[str]:
@@ -104,19 +100,17 @@ def _new_columns(header: list[str], note: Note) -> list[str]:
     return names
 
 
-def _answered_rows(
-    table: WholeTable, keep_columns: bool, answerer: "Answerer", classes: np.ndarray
-) -> Iterator[list[Cell]]:
-    rows, ahead = tee(table.rows())  # The answerer reads a batch ahead of the row that is written.
-    answers = answerer.answers(text for cells in ahead if (text := cells[table.text_position]))
-    for cells in rows:
-        kept = _kept(cells, table, keep_columns)
-        if not cells[table.text_position]:
-            yield [*kept, "", ""]
+def _answer_cells(table: WholeTable, answerer: "Answerer", classes: np.ndarray) -> Iterator[list[Cell]]:
+    """For each row, its cells in the new columns."""
+    texts, ahead = tee(table.texts())  # The answerer reads a batch ahead of the row that is written.
+    answers = answerer.answers(filter(None, ahead))
+    for text in texts:
+        if not text:
+            yield ["", ""]
             continue
         answer = next(answers)
         labels = classes[answer.chosen] if answer.accepted else []
-        yield [*kept, BETWEEN_LABELS.join(map(str, labels)), answer.score]
+        yield [BETWEEN_LABELS.join(map(str, labels)), answer.score]
 
 
 def _tally(answerer: "Answerer", rows: int) -> Iterator[str]:
@@ -145,7 +139,7 @@ def suggest_file(arguments: TableArguments, count: int, folder: Path | None = No
     arguments.check_out()
     table = read_table(arguments.path, arguments.text_column, arguments.note, encoding=arguments.encoding)
     check_fits(table.rows(), arguments.out)
-    texts = [cells[table.text_position] for cells in table.rows()]
+    texts = list(table.texts())
     if not any(texts):
         raise UserError(f"no row of {arguments.path} has a text, so there is none to suggest")
 
@@ -159,7 +153,7 @@ def suggest_file(arguments: TableArguments, count: int, folder: Path | None = No
     )
     wanted = set(chosen)
     rows = {position: cells for position, cells in enumerate(table.rows()) if position in wanted}
-    write_table(table.header, (rows[position] for position in chosen), arguments.out)
+    write_rows_of(table, (rows[position] for position in chosen), arguments.out, arguments.note)
     if len(chosen) < count:
         arguments.note(
             f"{arguments.path} has only {len(chosen):,} distinct texts left to label, so all are given"

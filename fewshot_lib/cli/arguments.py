@@ -42,6 +42,16 @@ class _StoreOnce(argparse.Action):
         setattr(arguments, self.dest, value)
 
 
+class _JoinColumns(argparse.Action):
+    """Stores a column's name, or a tuple of names if the flag comes again."""
+
+    def __call__(self, parser: Any, arguments: argparse.Namespace, value: Any, flag: Any = None) -> None:
+        names = vars(arguments).setdefault("given", {}).setdefault(self.dest, [])
+        if value not in names:
+            names.append(value)
+        setattr(arguments, self.dest, tuple(names) if len(names) > 1 else value)
+
+
 def _conflict(name: str, first: object, second: object) -> UserError:
     return UserError(f"{name} is given as both {first} and {second}; keep one")
 
@@ -111,7 +121,10 @@ def add_columns(command: argparse.ArgumentParser, *names: str) -> None:
     """The flags that say how to read a user's table."""
     for name in names:
         about = f"the file's column of {name}s (default: {name})"
-        command.add_argument(f"--{name}-column", default=name, metavar="NAME", help=about)
+        action: type[argparse.Action] = _StoreOnce
+        if name == "text":
+            action, about = _JoinColumns, f"{about}; give it again to join several"
+        command.add_argument(f"--{name}-column", action=action, default=name, metavar="NAME", help=about)
     command.add_argument(
         "--encoding", metavar="NAME", help="of a text file, such as cp1252 (default: UTF-8, else a guess)"
     )

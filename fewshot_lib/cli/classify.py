@@ -121,7 +121,7 @@ def _add_predict(commands: Commands) -> None:
     predict.add_argument("folder", type=Path, metavar="DIR", help="a folder that `fewshot fit` saved")
     predict.add_argument("file", **TABLE_FILE)
     predict.add_argument(
-        "--keep-columns", action="store_true", help="give back every row and column, ids too"
+        "--keep-columns", action="store_true", help="give back every row and column, or your whole workbook"
     )
     predict.add_argument(
         "--precision",

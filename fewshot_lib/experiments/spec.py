@@ -21,6 +21,7 @@ from fewshot_lib.methods.protocol import Method, Track
 from fewshot_lib.models.pretrained import encoder_fingerprint
 from fewshot_lib.storage import digest
 from fewshot_lib.user_files.corpus import TableCorpus, draw_table_corpus, load_table_corpus
+from fewshot_lib.user_files.texts import TextColumns
 
 PROTOCOL = 1  # Raise it when the sampling of episodes, a metric or a measurement changes.
 SHARED_SETTINGS = ("vectors", "scale")  # Parameters that set the setting of that name in every method.
@@ -108,7 +109,7 @@ def make_spec(
     *,
     study: str = "scores",
     settings: Mapping[str, Any] | None = None,
-    columns: tuple[str, str] = ("text", "label"),
+    columns: tuple[TextColumns, str] = ("text", "label"),
     encoding: str | None = None,
 ) -> Spec:
     """The run that some options ask for, at 5-way 1-shot unless they say otherwise. It refuses bad input.

@@ -13,6 +13,7 @@ from fewshot_lib.experiments.spec import Spec, make_spec
 from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.methods.protocol import TRACKS
 from fewshot_lib.studies.answers import METRIC_LABELS, answer, difference, listed
+from fewshot_lib.user_files.texts import TextColumns
 
 
 def compared_specs(
@@ -20,7 +21,7 @@ def compared_specs(
     corpus: str,
     shots: Sequence[int],
     options: Options,
-    columns: tuple[str, str] = ("text", "label"),
+    columns: tuple[TextColumns, str] = ("text", "label"),
     encoding: str | None = None,
 ) -> list[Spec]:
     """A run for each method and K. They are the runs of `fewshot run`, so the two share their records."""

@@ -12,6 +12,7 @@ from fewshot_lib.data.manifest import Manifest, assemble
 from fewshot_lib.errors import UserError
 from fewshot_lib.storage import digest
 from fewshot_lib.user_files.labels import Labelled, read_labelled, some
+from fewshot_lib.user_files.texts import TextColumns
 
 PER_LABEL = 200  # Episodes need no more, and some methods encode a whole split.
 _FEWEST_WAYS = 2
@@ -23,7 +24,7 @@ class TableCorpus(BaseModel, frozen=True):
     """All that a worker needs to draw the same corpus again, and to know that it is the same."""
 
     path: str
-    columns: tuple[str, str]  # Of the text and the label.
+    columns: tuple[TextColumns, str]  # Of the text and the label.
     n_way: int
     k_shot: int
     seed: int
@@ -33,7 +34,12 @@ class TableCorpus(BaseModel, frozen=True):
 
 
 def draw_table_corpus(
-    path: Path, columns: tuple[str, str], n_way: int, k_shot: int, seed: int, encoding: str | None = None
+    path: Path,
+    columns: tuple[TextColumns, str],
+    n_way: int,
+    k_shot: int,
+    seed: int,
+    encoding: str | None = None,
 ) -> TableCorpus:
     """Split a table for such episodes, or refuse one that cannot fill them."""
     wanted = TableCorpus(

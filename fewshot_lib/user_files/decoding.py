@@ -37,7 +37,8 @@ def open_text(path: Path, note: Note, encoding: str | None = None) -> TextFile:
         if encoding not in ("utf-8", found.detector.sniffed_encoding):
             note(
                 f"line {_first_bad_line(data, 'utf-8')} of {path} is not UTF-8, so the file was read as "
-                f"{encoding}, which is a guess; if letters come out wrong, mend that line or give --encoding"
+                f"{encoding}, which is a guess; if letters come out wrong, give --encoding "
+                "(utf-8, if that line has a stray byte)"
             )
             return TextFile(path, encoding)
     file = TextFile(path, encoding)

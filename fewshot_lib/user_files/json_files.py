@@ -22,7 +22,7 @@ _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
 def read_json(file: TextFile, wanted: Wanted) -> Table:
-    """The header is every key that occurs. An object may lack any but the first wanted one, its text."""
+    """The header is every key that occurs. An object may lack any, so long as it has some of its text."""
     wanted_keys = {column_key(column) for column in wanted.columns}
 
     def column_of(key: str) -> str:
@@ -32,7 +32,7 @@ def read_json(file: TextFile, wanted: Wanted) -> Table:
     for line, record in _objects(file):
         keys = FileRow(line, list(record))
         positions = [find_column(file.path, keys, column) for column in wanted.columns]
-        if positions[0] is None:
+        if all(position is None for position in positions[: wanted.text_count]):
             raise NoHeader(
                 f"{file.path}, line {line}: {wanted.columns[0]!r} is not among the keys "
                 f"{short(keys.cells)}; {wanted.advice}"
@@ -43,6 +43,9 @@ def read_json(file: TextFile, wanted: Wanted) -> Table:
             raise UserError(f"{file.path} has more than {MAX_KEYS:,} different keys; remove some")
     if not names:
         raise NoHeader(f"{file.path} is empty; it needs a JSON object for each text")
+    for column in wanted.required[: wanted.text_count]:
+        if column_key(column) not in names:
+            raise NoHeader(f"no object of {file.path} has the key {column!r}; {wanted.advice}")
 
     def body() -> Iterator[FileRow]:
         for line, record in _objects(file):

@@ -25,6 +25,7 @@ from fewshot_lib.user_files.tables import (
     find_columns,
     ignore,
 )
+from fewshot_lib.user_files.texts import TextCells, TextColumns, column_names
 
 MAX_ROWS = 200_000
 MAX_LABELS = 1_000
@@ -57,7 +58,7 @@ def some(values: Sequence[object]) -> str:
 
 def read_labelled(
     path: Path,
-    text_column: str = "text",
+    text_column: TextColumns = "text",
     label_column: str = "label",
     *,
     keep_no_label: bool = True,
@@ -84,7 +85,8 @@ def read_labelled(
         if len(splits) > MAX_LABELS:
             raise UserError(f"{path} has more than {MAX_LABELS:,} labels; is {label_column!r} their column?")
     if not splits:
-        raise UserError(f"no row of {path} has both {text_column!r} and {label_column!r}; fill some in")
+        texts = " or ".join(map(repr, column_names(text_column)))
+        raise UserError(f"no row of {path} has both {texts} and {label_column!r}; fill some in")
 
     first_lines = {label: min(lines.values()) for label, lines in splits.items()}
     _check_not_one_hot(path, examples)
@@ -101,15 +103,17 @@ def read_labelled(
 
 
 def _example_rows(
-    path: Path, text_column: str, label_column: str, note: Note, encoding: str | None
+    path: Path, text_column: TextColumns, label_column: str, note: Note, encoding: str | None
 ) -> Iterator[FileRow]:
     """Rows of a text, a split and label cells. Jira gives each label a column, and calls them all alike."""
-    table = open_table(path, Wanted([text_column, label_column], ["split"]), note, encoding)
-    text, split = (find_column(path, table.header, column) for column in (text_column, "split"))
+    names = column_names(text_column)
+    table = open_table(path, Wanted([*names, label_column], ["split"], len(names)), note, encoding)
+    text_cells = TextCells.find(path, table.header, names)
+    split = find_column(path, table.header, "split")
     labels = find_columns(table.header, label_column)
     if len(labels) > 1:
         note(f"{len(labels)} columns are called {label_column!r}, so a row has the labels of them all")
-    return select_cells(table, [text, split, *labels])
+    return select_cells(table, text_cells, [split, *labels])
 
 
 def _merge_copies(

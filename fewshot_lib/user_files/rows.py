@@ -1,5 +1,6 @@
 """A user's table, row by row: CSV, TSV, JSON or xlsx, as people and spreadsheets save them."""
 
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,15 +13,13 @@ from fewshot_lib.user_files.tables import (
     MAX_MEGABYTES,
     FileRow,
     Note,
+    Sheet,
     Table,
     Wanted,
     find_column,
     ignore,
-    tidy,
 )
-
-# What a spreadsheet shows, and saves in CSV too, where a formula has failed.
-_ERRORS = frozenset("#N/A #NAME? #NULL! #NUM! #REF! #VALUE! #DIV/0! #SPILL! #CALC! #ERROR!".split())
+from fewshot_lib.user_files.texts import TextCells, TextColumns, cell_text, column_names, joined
 
 
 @dataclass(frozen=True)
@@ -28,18 +27,32 @@ class WholeTable:
     """Every column of a table that has been checked to its end.
 
     Each call of `rows()` starts a new pass over the `count` rows. A row has a cell for each name of the
-    header. The text is tidied; the other cells are as they were typed, or as the sheet showed them.
+    header. The text's cells are tidied; the others are as they were typed, or as the sheet showed them.
     """
 
     header: list[str]
-    text_position: int
-    count: int
+    text_positions: Sequence[int]
+    lines: Sequence[int]  # Where each row starts in the file.
     rows: Callable[[], Iterator[list[str]]]
+    sheet: Sheet | None = None
+
+    @property
+    def count(self) -> int:
+        return len(self.lines)
+
+    def texts(self) -> Iterator[str]:
+        """A new pass over the text of each row, which is "" if it has none."""
+        for cells in self.rows():
+            yield joined(cells[position] for position in self.text_positions)
+
+    def only_text(self) -> "WholeTable":
+        """The same rows, with the one column `text`."""
+        return WholeTable(["text"], [0], self.lines, lambda: ([text] for text in self.texts()))
 
 
 def read_table(
     path: Path,
-    text_column: str = "text",
+    text_column: TextColumns = "text",
     note: Note = ignore,
     *,
     keep_blank_rows: bool = False,
@@ -50,18 +63,22 @@ def read_table(
     With `keep_blank_rows`, a row of empty cells between two others is kept too, so that what is written
     from the table lines up with it.
     """
-    table = open_table(path, Wanted([text_column]), note, encoding)
-    text_position = find_column(path, table.header, text_column)
-    assert text_position is not None  # The header was found by it.
+    names = column_names(text_column)
+    table = open_table(path, Wanted(names, text_count=len(names)), note, encoding)
+    text_cells = TextCells.find(path, table.header, names)
 
     def rows() -> Iterator[list[str]]:
         for _, cells in _data_rows(table, keep_blank_rows):
-            if (text := _cell_text(cells[text_position])) != cells[text_position]:
-                cells[text_position] = text
+            for position in text_cells.positions:
+                if (text := cell_text(cells[position])) != cells[position]:
+                    cells[position] = text
             yield cells
 
-    count = sum(1 for _ in _data_rows(table, keep_blank_rows))
-    return WholeTable(table.header.cells, text_position, count, rows)
+    lines = array("L")
+    for row in _data_rows(table, keep_blank_rows):
+        text_cells.text(row)  # It refuses one that is too long.
+        lines.append(row.line)
+    return WholeTable(table.header.cells, text_cells.positions, lines, rows, table.sheet)
 
 
 def read_rows(
@@ -75,18 +92,16 @@ def read_rows(
     """Stream the named columns of each row that is not blank. The text's column comes first."""
     wanted = Wanted(required, optional)
     table = open_table(path, wanted, note, encoding)
-    return select_cells(table, [find_column(path, table.header, column) for column in wanted.columns])
+    text, *others = wanted.columns
+    positions = [find_column(path, table.header, column) for column in others]
+    return select_cells(table, TextCells.find(path, table.header, [text]), positions)
 
 
-def select_cells(table: Table, positions: Sequence[int | None]) -> Iterator[FileRow]:
-    """The texts of some columns. A column that the table lacks, at None, is empty."""
-    for line, cells in _data_rows(table):
-        yield FileRow(line, ["" if i is None else _cell_text(cells[i]) for i in positions])
-
-
-def _cell_text(cell: str) -> str:
-    text = tidy(cell)
-    return "" if text in _ERRORS else text
+def select_cells(table: Table, text_cells: TextCells, positions: Sequence[int | None]) -> Iterator[FileRow]:
+    """Each row's text, and then some other cells. A column that the table lacks, at None, is empty."""
+    for row in _data_rows(table):
+        others = ["" if i is None else cell_text(row.cells[i]) for i in positions]
+        yield FileRow(row.line, [text_cells.text(row), *others])
 
 
 def check_file(path: Path) -> None:

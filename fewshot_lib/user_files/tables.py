@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from reprlib import repr as short
 from typing import NamedTuple
@@ -27,11 +27,22 @@ class FileRow(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Sheet:
+    """Where in a workbook a table lies."""
+
+    workbook: bytes = field(repr=False)  # As it was read: its owner may save it again while we work.
+    part: str  # The sheet's name in that zip archive.
+    header_line: int
+    hidden_columns: Sequence[int]  # Positions in the header.
+
+
+@dataclass(frozen=True)
 class Table:
     """A header, and a function that starts a new pass over the rows below it."""
 
     header: FileRow
     body: Callable[[], Iterator[FileRow]]
+    sheet: Sheet | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ class Wanted:
 
     required: Sequence[str]
     optional: Sequence[str] = ()
+    text_count: int = 1  # So many of the required columns, from the first on, hold the text.
 
     @property
     def columns(self) -> list[str]:
@@ -47,7 +59,7 @@ class Wanted:
 
     @property
     def advice(self) -> str:
-        flags = " and ".join(["--text-column", "--label-column"][: len(self.required)])
+        flags = "--text-column" + (" and --label-column" if len(self.required) > self.text_count else "")
         return f"add what is missing, or give your own names with {flags}"
 
 

@@ -2,8 +2,9 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
+from io import BytesIO
 from itertools import takewhile
 from pathlib import Path
 from reprlib import repr as short
@@ -19,6 +20,7 @@ from fewshot_lib.user_files.number_formats import SheetValue, show
 from fewshot_lib.user_files.tables import (
     HEADER_WITHIN,
     FileRow,
+    Sheet,
     Table,
     Wanted,
     find_columns,
@@ -32,6 +34,8 @@ MAX_CELLS = 5_000_000
 MAX_SHEET_ROWS = 1_048_576  # Excel's own limit.
 _EMPTY_ROW = ["", ""]  # What a spreadsheet writes for it in CSV: neither an empty line nor one empty text.
 _MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
+_COLUMN_RUN = re.compile(rb"<(?:\w+:)?col\s[^>]*>")
+_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*["']([^"']*)""")
 
 type _RowsByLine = dict[int, list[str]]
 
@@ -55,21 +59,19 @@ def read_workbook(path: Path, wanted: Wanted) -> Table:
     try:
         _check_unpacked_size(path)
         with warnings.catch_warnings(action="ignore"):  # They are about features that are not read.
-            header, rows = _read_table(path, wanted)
+            header, rows, sheet = _read_table(path, wanted)
     except (UserError, PermissionError):
         raise
     except Exception as error:  # openpyxl has no error of its own for damage, and passes on a dozen kinds.
         raise UserError(f"{path} is damaged ({error!r:.80}); open it and save it again") from error
 
-    width = max(len(cells) for cells in [header.cells, *rows.values()])
-    header.cells.extend([""] * (width - len(header.cells)))  # A column may have cells and no name.
     last_line = max((line for line, cells in rows.items() if cells), default=header.line)
 
     def body() -> Iterator[FileRow]:
         for line in range(header.line + 1, last_line + 1):
             yield FileRow(line, rows.get(line) or _EMPTY_ROW)
 
-    return Table(header, body)
+    return Table(header, body, sheet)
 
 
 def _check_unpacked_size(path: Path) -> None:
@@ -86,7 +88,7 @@ def _check_unpacked_size(path: Path) -> None:
         )
 
 
-def _read_table(path: Path, wanted: Wanted) -> tuple[FileRow, _RowsByLine]:
+def _read_table(path: Path, wanted: Wanted) -> tuple[FileRow, _RowsByLine, Sheet]:
     with closing(load_workbook(path, read_only=True)) as book:
         title, header = _find_sheet(path, book, wanted)
         rows: _RowsByLine = {}
@@ -98,8 +100,16 @@ def _read_table(path: Path, wanted: Wanted) -> tuple[FileRow, _RowsByLine]:
         if formulas:
             needed = {i for column in wanted.columns for i in find_columns(header, column)}
             _put_saved_results(path, title, rows, formulas, needed)
-        _fill_merged_cells(book[title], rows)
-    return header, rows
+        part = book[title]._worksheet_path
+    workbook = path.read_bytes()
+    with ZipFile(BytesIO(workbook)) as archive:
+        xml = archive.read(
+            part
+        )  # openpyxl lists merged and hidden cells only when it holds a whole workbook.
+    _fill_merged_cells(xml, rows)
+    width = max(len(cells) for cells in [header.cells, *rows.values()])
+    header.cells.extend([""] * (width - len(header.cells)))  # A column may have cells and no name.
+    return header, rows, Sheet(workbook, part, header.line, _hidden_columns(xml, width))
 
 
 def _find_sheet(path: Path, book: Any, wanted: Wanted) -> tuple[str, FileRow]:
@@ -155,12 +165,21 @@ def _put_saved_results(
                     )
 
 
-def _fill_merged_cells(sheet: Any, rows: _RowsByLine) -> None:
+def is_hidden(run: Mapping[str, str]) -> bool:
+    """Whether a run of columns with these XML attributes is out of sight."""
+    return run.get("hidden") in ("1", "true") or float(run.get("width", 1)) == 0
+
+
+def _hidden_columns(xml: bytes, width: int) -> list[int]:
+    runs = [dict(_ATTRIBUTE.findall(tag.decode())) for tag in _COLUMN_RUN.findall(xml)]
+    hidden = [range(int(run["min"]) - 1, int(run["max"])) for run in runs if is_hidden(run)]
+    return [position for position in range(width) if any(position in run for run in hidden)]
+
+
+def _fill_merged_cells(xml: bytes, rows: _RowsByLine) -> None:
     """A cell that is merged downwards belongs to each row beside it, but is stored in the first alone."""
-    with sheet._get_source() as source:  # openpyxl lists these cells only when it holds a whole workbook.
-        ranges = _MERGED_RANGE.findall(source.read())
     last_line = max(rows, default=0)
-    for merged in ranges:
+    for merged in _MERGED_RANGE.findall(xml):
         column, top, _, bottom = range_boundaries(merged.decode())
         if len(rows.get(top, [])) < column:
             continue

@@ -8,20 +8,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
+from reprlib import repr as short
 from typing import Any, TextIO
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
+from openpyxl.utils import get_column_letter
 
 from fewshot_lib.errors import UserError
 from fewshot_lib.storage import atomic
 from fewshot_lib.user_files import formulas
+from fewshot_lib.user_files.rows import WholeTable
+from fewshot_lib.user_files.tables import Note
 from fewshot_lib.user_files.workbooks import MAX_SHEET_ROWS, ShownValue
 
 type Cell = str | float  # A float is a score.
 
 MAX_CELL_CHARACTERS = 32_767  # Excel's own limit.
-_SCORE_DECIMALS = 4
+SCORE_DECIMALS = 4
 # What XML cannot hold, and an underscore that would be taken for the start of such a character's escape.
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
@@ -47,27 +51,43 @@ def check_destination(
 
 def check_fits(rows: Iterable[Sequence[Cell]], out: Path | None) -> None:
     """Refuse, before the long work, rows that are bound for a workbook and too many or too long for one."""
-    if out is not None and _is_workbook(out):
+    if out is not None and is_workbook(out):
         for _ in _within_excel_limits(chain([[]], rows), out):  # The header takes the first row.
             pass
 
 
-def write_table(header: Sequence[str], rows: Iterable[Sequence[Cell]], destination: Path | None) -> None:
+def write_rows_of(
+    table: WholeTable, rows: Iterable[Sequence[Cell]], out: Path | None, note: Note, added: Sequence[str] = ()
+) -> None:
+    """Write rows with a table's columns and the `added` ones. What is hidden stays so, or a note says it."""
+    hidden = table.sheet.hidden_columns if table.sheet else ()
+    write_table([*table.header, *added], rows, out, hidden)
+    if hidden and not (out and is_workbook(out)):
+        names = [table.header[position] for position in hidden]
+        note(f"CSV shows the workbook's hidden columns {short(names)}; an .xlsx file keeps them hidden")
+
+
+def write_table(
+    header: Sequence[str],
+    rows: Iterable[Sequence[Cell]],
+    destination: Path | None,
+    hidden_columns: Sequence[int] = (),
+) -> None:
     """Write a .csv or .xlsx file, whole or not at all. With no destination, print CSV."""
     all_rows = chain([header], rows)
     if destination is None:
         _write_csv(all_rows, sys.stdout)
         return
     with atomic(destination) as draft:
-        if _is_workbook(destination):
-            _write_workbook(_within_excel_limits(all_rows, destination), draft)
+        if is_workbook(destination):
+            _write_workbook(_within_excel_limits(all_rows, destination), draft, hidden_columns)
         else:
             with draft.open("w", encoding="utf-8", newline="") as file:
                 _write_csv(all_rows, file)
 
 
-def _is_workbook(path: Path) -> bool:
-    return path.suffix.lower() == ".xlsx"
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm")
 
 
 def _write_csv(rows: Iterable[Sequence[Cell]], file: TextIO) -> None:
@@ -81,14 +101,14 @@ def _write_csv(rows: Iterable[Sequence[Cell]], file: TextIO) -> None:
 
 
 def _csv_cell(cell: Cell) -> str:
-    return formulas.disarm(cell) if isinstance(cell, str) else f"{cell:.{_SCORE_DECIMALS}f}"
+    return formulas.disarm(cell) if isinstance(cell, str) else f"{cell:.{SCORE_DECIMALS}f}"
 
 
 def _within_excel_limits(rows: Iterable[Sequence[Cell]], out: Path) -> Iterator[Sequence[Cell]]:
     for line, row in enumerate(rows, 1):
         if line > MAX_SHEET_ROWS:
             raise UserError(f"{out} would have more than Excel's {MAX_SHEET_ROWS:,} rows; write a .csv file")
-        if any(isinstance(cell, str) and len(_escape(cell)) > MAX_CELL_CHARACTERS for cell in row):
+        if any(isinstance(cell, str) and len(escape(cell)) > MAX_CELL_CHARACTERS for cell in row):
             raise UserError(
                 f"row {line} of {out} would have a cell of more than Excel's {MAX_CELL_CHARACTERS:,} "
                 "characters; write a .csv file"
@@ -96,10 +116,12 @@ def _within_excel_limits(rows: Iterable[Sequence[Cell]], out: Path) -> Iterator[
         yield row
 
 
-def _write_workbook(rows: Iterable[Sequence[Cell]], path: Path) -> None:
+def _write_workbook(rows: Iterable[Sequence[Cell]], path: Path, hidden_columns: Sequence[int]) -> None:
     book = Workbook(write_only=True)
     with closing(book.create_sheet()) as sheet:
         sheet.freeze_panes = "A2"  # The header stays in view.
+        for position in hidden_columns:
+            sheet.column_dimensions[get_column_letter(position + 1)].hidden = True
         for row in rows:
             sheet.append([_sheet_cell(sheet, cell) for cell in row])
     book.save(path)
@@ -107,13 +129,13 @@ def _write_workbook(rows: Iterable[Sequence[Cell]], path: Path) -> None:
 
 def _sheet_cell(sheet: Any, cell: Cell) -> Any:
     if not isinstance(cell, str):
-        written = WriteOnlyCell(sheet, round(float(cell), _SCORE_DECIMALS))
-        written.number_format = "0." + "0" * _SCORE_DECIMALS
+        written = WriteOnlyCell(sheet, round(float(cell), SCORE_DECIMALS))
+        written.number_format = "0." + "0" * SCORE_DECIMALS
     elif isinstance(cell, ShownValue) and not _has_too_many_digits(cell):
         written = WriteOnlyCell(sheet, cell.value)
         written.number_format = cell.number_format
     elif cell:
-        written = WriteOnlyCell(sheet, _escape(cell))
+        written = WriteOnlyCell(sheet, escape(cell))
         if written.data_type != "s":  # openpyxl takes "=1+1" for a formula, and "#N/A" for an error.
             written.data_type = "s"
             written.quotePrefix = True  # It stays text when the user edits the cell, too.
@@ -127,6 +149,6 @@ def _has_too_many_digits(cell: ShownValue) -> bool:
     return isinstance(cell.value, int) and abs(cell.value) >= 10**15
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     """Write characters as `_xHHHH_` where the xlsx format asks for it."""
     return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)

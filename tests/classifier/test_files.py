@@ -290,3 +290,49 @@ def test_numbered_labels_beside_a_list_of_names_are_refused_with_advice_that_wor
 def test_a_text_that_the_encoder_cannot_read_gets_no_label(saved, tmp_path, capsys):
     rows = predict(saved, tmp_path / "new.csv", "text\n😀 😀 😀\nThe parcel is late\n", capsys)
     assert [row["label"] for row in rows] == ["", "NA"]
+
+
+def test_every_command_joins_text_columns(tmp_path, capsys):
+    flags = ["--text-column", "subject", "--text-column", "text"]
+    content = "subject," + EXAMPLES.strip().replace("\n", "\nHelp,")
+    examples = str(tmp_path / "examples.csv")
+    assert fit(tmp_path, content, *flags, "--unlabelled", examples) == 0
+    assert main(["suggest", examples, "--count", "2", *flags]) == 0
+    capsys.readouterr()
+    assert main(["predict", str(tmp_path / "saved"), examples, *flags]) == 0
+    first = next(csv.DictReader(io.StringIO(capsys.readouterr().out)))
+    assert (first["text"], first["label"]) == ("Help\n\nMy parcel has not arrived", "NA")
+
+
+def test_a_text_over_the_limit_is_refused_before_torch_is_imported(saved, tmp_path):
+    (tmp_path / "good.csv").write_text(EXAMPLES)
+    (tmp_path / "long.csv").write_text(EXAMPLES + "word " * 200_001 + ",NA\n")
+    commands = [
+        ["fit", "long.csv", "--out", "new"],
+        ["fit", "good.csv", "--unlabelled", "long.csv", "--out", "new"],
+        ["predict", str(saved), "long.csv"],
+        ["suggest", "long.csv", "--count", "2"],
+    ]
+    program = (
+        f"import os, sys; from fewshot_lib.cli import main; os.chdir({str(tmp_path)!r}); "
+        f"print([main(command) for command in {commands}], 'torch' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "[2, 2, 2, 2] False\n"
+    assert done.stderr.count("\n") == done.stderr.count("long.csv, line 11: the text has 1,000,004") == 4
+
+
+@pytest.mark.parametrize(
+    ("command", "sheets"), [("predict {saved} {inbox} --keep-columns", 2), ("suggest {inbox} --count 1", 1)]
+)
+def test_a_hidden_column_stays_hidden(saved, tmp_path, command, sheets):
+    book, inbox, out = openpyxl.Workbook(), tmp_path / "inbox.xlsx", tmp_path / "out.xlsx"
+    book.active.append(["text", "salary"])
+    book.active.append(["Refund me", 900])
+    book.active.column_dimensions["B"].hidden = True
+    book.create_sheet("rates")
+    book.save(inbox)
+    assert main([*command.format(saved=saved, inbox=inbox).split(), "--out", str(out)]) == 0
+    book = openpyxl.load_workbook(out)
+    assert [book.active.column_dimensions[letter].hidden for letter in "ABC"] == [False, True, False]
+    assert (book.active["B2"].value, len(book.worksheets)) == (900, sheets)

@@ -50,7 +50,7 @@ def folder(tmp_path_factory):
 def test_any_cell_reads_back_as_it_was_written(folder, name, rows):
     write_table(HEADER, iter(rows), folder / name)
     table = read_table(folder / name)
-    assert (table.header, table.text_position, table.count) == (HEADER, 1, len(rows))
+    assert (table.header, table.text_positions, table.count) == (HEADER, [1], len(rows))
     assert as_lines(table.rows()) == as_lines(rows) == as_lines(table.rows())
 
 

@@ -132,7 +132,7 @@ def test_a_whole_table_keeps_its_ids_and_its_rows_with_no_text(write):
         ["T3", "", "2025-01-03"],
         ["T4", "- wrong amount", ""],
     ]
-    assert (whole.header, whole.text_position, whole.count) == (["id", "text", "date"], 1, 3)
+    assert (whole.header, whole.text_positions, whole.count) == (["id", "text", "date"], [1], 3)
     assert list(whole.rows()) == rows
     lined_up = read_table(write(INBOX), keep_blank_rows=True)
     assert (lined_up.count, list(lined_up.rows())) == (4, [rows[0], ["", "", ""], *rows[1:]])
