@@ -1,5 +1,6 @@
 """From a file's bytes to its lines of text."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,12 @@ from fewshot_lib.errors import UserError
 from fewshot_lib.user_files.tables import Note
 
 # Few tables are in these, and chardet takes English with a curly quote or a pound sign for one of them.
-_NEVER_GUESSED = ["cp437", "cp737", "cp850", "cp852", "cp858", "cp862", "maclatin2"]
+_NEVER_GUESSED = [
+    *["cp437", "cp737", "cp775", "cp850", "cp852", "cp858", "cp862", "maclatin2"],
+    *["iso8859-3", "iso8859-4", "iso8859-10", "iso8859-14"],
+]
+# Its warning about bad bytes names no file or line, and ours does.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)

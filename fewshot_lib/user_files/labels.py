@@ -85,8 +85,8 @@ def read_labelled(
         if len(splits) > MAX_LABELS:
             raise UserError(f"{path} has more than {MAX_LABELS:,} labels; is {label_column!r} their column?")
     if not splits:
-        texts = " or ".join(map(repr, column_names(text_column)))
-        raise UserError(f"no row of {path} has both {texts} and {label_column!r}; fill some in")
+        names = " + ".join(map(repr, column_names(text_column)))
+        raise UserError(f"no row of {path} has both {names} and {label_column!r}; fill some in")
 
     first_lines = {label: min(lines.values()) for label, lines in splits.items()}
     _check_not_one_hot(path, examples)

@@ -51,6 +51,14 @@ def test_one_stray_byte_in_utf_8_is_pointed_out_and_can_be_overruled(write, plai
     assert note.startswith(f"line {plain_rows + 3} ")
 
 
+def test_a_stray_byte_is_not_taken_for_a_rare_encoding(write):
+    path = write("id,name,text\n" + "1,Al,my parcel is late again\n" * 200 + "2,José,“Café” was cold\n")
+    path.write_bytes(path.read_bytes() + b"3,Bob,it\x92s late\n")
+    texts, [note] = read(path)
+    assert texts[-2:] == ["“Café” was cold", "it\ufffds late"]
+    assert note.startswith("line 203 ") and "bad byte" in note and "--encoding" in note
+
+
 def test_every_reader_obeys_a_given_encoding(write):
     path, notes = write("text,label\nΩ,ü\n", encoding="cp437"), []
     assert read(path, "cp437") == (["Ω"], [])
