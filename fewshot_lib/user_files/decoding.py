@@ -1,5 +1,6 @@
 """From a file's bytes to its lines of text."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,12 @@ from fewshot_lib.errors import UserError
 from fewshot_lib.user_files.tables import Note
 
 # Few tables are in these, and chardet takes English with a curly quote or a pound sign for one of them.
-_NEVER_GUESSED = ["cp437", "cp737", "cp850", "cp852", "cp858", "cp862", "maclatin2"]
+_NEVER_GUESSED = [
+    *["cp437", "cp737", "cp775", "cp850", "cp852", "cp858", "cp862", "maclatin2"],
+    *["iso8859-3", "iso8859-4", "iso8859-10", "iso8859-14"],
+]
+# Its warning about bad bytes names no file or line, and ours does.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,8 @@ def open_text(path: Path, note: Note, encoding: str | None = None) -> TextFile:
         if encoding not in ("utf-8", found.detector.sniffed_encoding):
             note(
                 f"line {_first_bad_line(data, 'utf-8')} of {path} is not UTF-8, so the file was read as "
-                f"{encoding}, which is a guess; if letters come out wrong, mend that line or give --encoding"
+                f"{encoding}, which is a guess; if letters come out wrong, give --encoding "
+                "(utf-8, if that line has a stray byte)"
             )
             return TextFile(path, encoding)
     file = TextFile(path, encoding)
