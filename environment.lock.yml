@@ -383,3 +383,12 @@ dependencies:
   - pip:
       - grimp==3.21
       - import-linter==2.18
+      - flatbuffers==26.12.11
+      - lxml==6.2.1
+      - ml_dtypes==0.7.0
+      - onnx==1.24.0
+      - onnx-ir==1.2.0
+      - onnxruntime==1.32.0
+      - onnxscript==0.7.2
+      - py3langid==0.4.0
+      - quotequail==0.5.4

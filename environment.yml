@@ -29,9 +29,11 @@ dependencies:
   - tqdm >=4.66,<5
   - tabulate >=0.9,<1
   - openpyxl >=3.1,<4
+  - lxml >=6,<7
   # Text, word vectors and the sentence encoder
   - sentence-transformers >=5,<7
   - transformers >=4.48,<6
+  - tokenizers >=0.21,<1
   - huggingface_hub >=0.34,<2
   - nltk >=3.9,<4
   - nltk_data >=2019.7,<2030
@@ -40,7 +42,7 @@ dependencies:
   - spacy-model-en_core_web_lg >=3.8,<4
   # The book
   - jupyter-book >=1.0.4,<2
-  - pybtex >=0.24,<1
+  - pybtex >=0.25,<1
   - papermill >=2.6,<3
   - ipykernel >=6.29,<8
   - ipython >=8.18,<10
@@ -69,3 +71,8 @@ dependencies:
   - biome >=2.4,<3
   - pip:
       - import-linter>=2.6,<3
+      - onnx>=1.19,<2
+      - onnxruntime>=1.23,<2
+      - onnxscript>=0.5,<1
+      - py3langid>=0.4,<0.5
+      - quotequail>=0.5.4,<0.6

@@ -36,7 +36,7 @@ def test_every_package_that_the_library_or_a_notebook_imports_is_declared_once()
 
 def test_the_conda_environment_allows_the_same_versions():
     lines = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
-    listed = [Requirement(line) for line in lines[1:] if isinstance(line, str)]
+    listed = [Requirement(line) for line in [*lines[1:-1], *lines[-1]["pip"]]]
     conda = {canonicalize_name(CONDA_NAMES.get(each.name, each.name)): each.specifier for each in listed}
     assert len(conda) == len(listed)
     assert {name: conda.get(name) for name in NAMES} == dict(

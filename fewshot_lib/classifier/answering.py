@@ -1,17 +1,28 @@
 """Answering many texts, a batch at a time, with a count of what the user should know about them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from reprlib import repr as short
+from typing import Any, Protocol
 
 import numpy as np
 
-from fewshot_lib.classifier.model import Model
-from fewshot_lib.classifier.old_formats import Format1Model
+from fewshot_lib.classifier.model import AnswerKind, Assessment, Model
+from fewshot_lib.classifier.routing import Cuts, answer_columns
 from fewshot_lib.errors import UserError
 
-_MOST_TEXTS = 512  # In a batch.
+_MOST_TEXTS = 2048  # In a batch.
 _MOST_CHARACTERS = 200_000
+
+
+class Assessor(Protocol):
+    """A `Model`, or a saved one of format 1."""
+
+    @property
+    def kind(self) -> AnswerKind: ...
+
+    def assess(self, texts: Sequence[str]) -> Assessment: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,45 +30,67 @@ class Answer:
     probabilities: np.ndarray  # [classes]
     chosen: np.ndarray  # [classes], booleans
     score: float  # The lowest probability among the chosen labels; with none, the probability of none.
-    accepted: bool  # Whether the text could be read, and the answer is sure enough for the precision.
+    readable: bool  # Whether there is a text that the encoder can read.
+    accepted: bool  # Whether it is readable, and the answer is sure enough for the precision.
 
 
 class Answerer:
     """Without a `precision`, every answer to a text that the encoder can read is accepted."""
 
-    def __init__(self, model: Model | Format1Model, precision: float | None = None) -> None:
-        self.model, self.precision = model, precision
+    def __init__(self, model: Assessor, classes: Sequence[Any], precision: float | None = None) -> None:
+        self.model, self.classes, self.precision = model, list(classes), precision
         self.counts: Counter[str] = Counter()
-        self.cut: float | None = None
-        self.doubt: str | None = None
-        self.evidence = 0  # The held-out examples behind the cut.
+        self.cuts: Cuts | None = None
         if precision is not None:
-            if isinstance(model, Format1Model):
+            if not isinstance(model, Model):
                 raise UserError(
                     "a classifier of format 1 is not calibrated; fit it again to ask for a precision"
                 )
-            self.cut, self.doubt = model.record.cut(precision), model.record.doubt(precision)
-            self.evidence = len(model.record)
+            self.evidence, self.cuts = model.evidence, model.evidence.cuts(precision)
 
     def answers(self, texts: Iterable[str]) -> Iterator[Answer]:
-        kind = self.model.kind
         for batch in in_batches(texts):
             assessment = self.model.assess(batch)
-            probabilities = assessment.probabilities
-            chosen, confidence = kind.choose(probabilities), kind.confidence(probabilities)
-            least_likely = np.where(chosen, probabilities, np.inf).min(axis=1)
-            scores = np.where(chosen.any(axis=1), least_likely, confidence)
-            accepted = ~assessment.unreadable & np.array([bool(text.strip()) for text in batch])
-            if self.cut is not None:
-                accepted &= (confidence >= self.cut) & ~assessment.strange
-            self.counts.update(
-                texts=len(batch),
-                accepted=int(accepted.sum()),
-                none=int((accepted & ~chosen.any(axis=1)).sum()),
-                unreadable=int(assessment.unreadable.sum()),
-                cut=int(assessment.cut.sum()),
+            yield from self.of_assessment(assessment, np.array([bool(text.strip()) for text in batch]))
+
+    def of_assessment(self, assessment: Assessment, has_text: np.ndarray) -> list[Answer]:
+        kind, probabilities = self.model.kind, assessment.probabilities
+        chosen, confidence = kind.choose(probabilities), kind.confidence(probabilities)
+        least_likely = np.where(chosen, probabilities, np.inf).min(axis=1)
+        scores = np.where(chosen.any(axis=1), least_likely, confidence)
+        accepted = readable = has_text & ~assessment.unreadable
+        if self.cuts:
+            answered = answer_columns(chosen, self.evidence.sizes)
+            accepted = readable & self.evidence.accepts(
+                self.cuts, confidence, answered, assessment.outputs.nearness
             )
-            yield from map(Answer, probabilities, chosen, scores.tolist(), accepted.tolist())
+        self.counts.update(
+            texts=len(chosen),
+            accepted=int(accepted.sum()),
+            none=int((accepted & ~chosen.any(axis=1)).sum()),
+            unreadable=int(assessment.unreadable.sum()),
+            cut=int(assessment.cut.sum()),
+        )
+        return list(map(Answer, probabilities, chosen, scores.tolist(), readable.tolist(), accepted.tolist()))
+
+    def shortfall(self) -> str | None:
+        """Which labels the evidence cannot vouch for at the precision, and what to do about it."""
+        if self.cuts is None or self.precision is None:
+            return None
+        closed = [label for label, cut in zip(self.classes, self.cuts.lowest, strict=False) if cut == np.inf]
+        if not closed:
+            return None
+        cause = f"{len(self.evidence):,} rows of evidence do not bear out {100 * self.precision:g}%"
+        if len(closed) == len(self.classes):
+            cause += ", so no row gets a label"
+        else:
+            cause += f" for {len(closed)} of the labels, so no row gets {short(closed)}"
+        if self.cuts.more_rows is None:
+            return f"{cause}; add examples, or ask for less"
+        return (
+            f"{cause}; label at least {self.cuts.more_rows:,} more rows from `fewshot suggest --random`, and "
+            "add them to the file for `fit` or for `evaluate --calibrate`, or ask for less"
+        )
 
     def warnings(self) -> list[str]:
         """About the texts answered so far."""
@@ -74,8 +107,8 @@ class Answerer:
 
 def cannot_read(count: int, total: int) -> str:
     return (
-        f"the encoder cannot read {count:,} of {total:,} texts, which are mostly emoji or other characters "
-        "that it does not know; fit with a multilingual encoder"
+        f"the encoder cannot read {count:,} of {total:,} texts, which are in another language, or mostly "
+        "emoji or other characters that it does not know; fit with examples in their language"
     )
 
 

@@ -1,19 +1,22 @@
 """Which texts are most worth labelling: typical ones, from all over the inbox."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from sklearn.cluster import KMeans
 from tqdm import tqdm
 
 from fewshot_lib.classifier.answering import in_batches
+from fewshot_lib.classifier.copies import sample_distinct
+from fewshot_lib.classifier.embedder import Embedder
+from fewshot_lib.classifier.encoder_choice import AUTO, choose_encoder
 from fewshot_lib.classifier.estimator import FewShotClassifier
-from fewshot_lib.classifier.examples import checked_texts
-from fewshot_lib.classifier.limits import check_count
-from fewshot_lib.classifier.reader import Reader
-from fewshot_lib.classifier.scorer import plain_vectors
-from fewshot_lib.classifier.self_training import sample_distinct
-from fewshot_lib.models.pretrained import DEFAULT_ENCODER
+from fewshot_lib.classifier.limits import check_count, checked_texts
+from fewshot_lib.classifier.model import Model
+from fewshot_lib.classifier.old_formats import Format1Model
+from fewshot_lib.classifier.reader import MAX_TOKENS, Reader
+from fewshot_lib.models.sentence import SentenceEncoder
 
 MOST_TEXTS = 20_000  # Of a larger inbox, a sample is read.
 
@@ -23,7 +26,8 @@ def suggest(
     count: int,
     model: FewShotClassifier | None = None,
     *,
-    encoder: str = DEFAULT_ENCODER,
+    random: bool = False,
+    encoder: str = AUTO,
     device: str = "cpu",
     progress: bool = False,
 ) -> list[int]:
@@ -31,25 +35,46 @@ def suggest(
 
     The texts are put in `count` clusters, and the one nearest the centre of each is chosen. Given a fitted
     `model`, a text weighs as much as the model doubts it, so the clusters gather where it is unsure; the
-    model's own encoder is then used. Blank texts, copies and the model's own examples are never chosen.
+    model's own encoder is then used. Such texts are no fair sample: tell `fit` so with `picked`.
+
+    With `random`, they are a fair sample instead. Blank texts, copies and the model's own examples are never
+    chosen.
     """
     check_count(count)
     texts = checked_texts(texts)
     fitted = model._fitted() if model else None
-    positions = sample_distinct(texts, MOST_TEXTS, fitted.known if fitted else frozenset())
+    known = fitted.known if fitted else frozenset()
+    if random:  # The salt keeps it apart from the sample that is clustered.
+        return sample_distinct(texts, count, known, salt="random")
+    positions = sorted(sample_distinct(texts, MOST_TEXTS, known))
     if len(positions) <= count:
         return positions
 
-    reader = fitted.reader if fitted else Reader.of(encoder, device)
+    sample = [texts[position] for position in positions]
+    if not fitted:
+        name = choose_encoder(sample, fine_grained=True) if encoder == AUTO else encoder
+        pretrained = SentenceEncoder(name, device, MAX_TOKENS)
+        reader, embedder = Reader(pretrained.tokenizer), Embedder(pretrained, {})
     vectors, doubts = [], []
-    bar = tqdm(positions, unit=" rows", disable=None if progress else True)
-    for part in in_batches(texts[position] for position in bar):
-        encoded = reader.read(part)
-        vectors.append(plain_vectors(encoded).numpy())
-        if fitted:
-            doubts.append(1 - fitted.kind.confidence(fitted.assess(part, encoded).probabilities))
-    weights = np.concatenate(doubts) + 1e-6 if fitted else np.ones(len(positions))
-    return [positions[i] for i in typical(np.concatenate(vectors), weights, count)]
+    for part in in_batches(tqdm(sample, unit=" rows", disable=None if progress else True)):
+        own, doubt = (
+            _with_doubts(fitted, part) if fitted else (embedder.plain(reader.read(part)), np.ones(len(part)))
+        )
+        vectors.append(own)
+        doubts.append(doubt)
+    return [positions[i] for i in typical(np.concatenate(vectors), np.concatenate(doubts), count)]
+
+
+def _with_doubts(model: Model | Format1Model, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The texts' vectors, and the chance that each answer is wrong."""
+    if isinstance(model, Format1Model):
+        embedder = Embedder(model.encoder, {})
+    else:
+        assert isinstance(model.scorer.embed, Embedder)
+        embedder = replace(model.scorer.embed, memory={})  # Both then come from one pass of the encoder.
+        model = replace(model, scorer=replace(model.scorer, embed=embedder))
+    doubts = 1 - model.kind.confidence(model.assess(texts).probabilities)
+    return embedder.plain(model.reader.read(texts)), doubts + 1e-6
 
 
 def typical(vectors: np.ndarray, weights: np.ndarray, count: int) -> list[int]:

@@ -1,13 +1,17 @@
 """What a classifier learns from: a user's texts, labels and label names, checked and put in arrays."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
+from sklearn.exceptions import DataConversionWarning
 
-from fewshot_lib.classifier.limits import MAX_EXAMPLES, BadExamples
+from fewshot_lib.classifier.limits import MAX_CHARACTERS, MAX_EXAMPLES, BadExamples, checked_texts
+from fewshot_lib.classifier.model import AnswerKind
 from fewshot_lib.data.words import tokenize
 from fewshot_lib.methods.closed_form import name_as_text
 
@@ -43,35 +47,59 @@ class Task:
     classes: np.ndarray
     examples: WeightedExamples  # The user's labelled texts. Only these are ever held out.
     names: WeightedExamples  # The labels' names and descriptions, as texts.
-    as_lists: bool  # Whether the labels came as a list for each text, and so go back as lists.
-    several: bool  # Whether a text may have several labels.
-    has_none: bool  # Whether some text has no label.
+    picked: np.ndarray  # [examples]: whether it was chosen on purpose, and so is no evidence of precision
+    kind: AnswerKind
 
 
-def checked_texts(X: Iterable[str]) -> list[str]:
-    if isinstance(X, str | Mapping) or getattr(X, "ndim", 1) != 1:
-        raise ValueError(f"give a list or one column of texts, and not a whole {type(X).__name__}")
-    texts = list(X)
-    for i, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise ValueError(f"text {i} is {text!r}, not a string")
-    # Half of an emoji, as a cut-off export leaves it, is no character, and the tokenizer refuses it.
-    return [text.encode(errors="replace").decode() for text in texts]
+@dataclass(frozen=True)
+class GivenLabels:
+    """`y`, in whichever form it came."""
+
+    lists: list[list[Any]]  # Each text's labels.
+    as_lists: bool  # Whether some came as a list or as a row, and so all go back that way.
+    columns: list[Any] | None = None  # The labels of an indicator matrix.
+
+    @classmethod
+    def of(cls, y: Any, texts: int, columns: Sequence[Any] | None = None) -> Self:
+        """`columns` names those of an indicator matrix that has no names of its own."""
+        names = list(y.columns) if isinstance(y, pd.DataFrame) else columns
+        y = y.toarray() if issparse(y) else y.to_numpy() if isinstance(y, pd.DataFrame) else y
+        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            warnings.warn("y is a column, and is read as a list", DataConversionWarning, stacklevel=4)
+            y = y[:, 0]
+        given = list(y)
+        if len(given) != texts:
+            raise BadExamples(f"there are {texts} texts and {len(given)} labels")
+        lists = [list(each) if _is_list(each) else [each] for each in given]
+        for i, own in enumerate(lists):
+            if any(pd.isna(label) or not str(label).strip() for label in own):
+                raise BadExamples(f"text {i} has no label; leave it out, or give it [] if no label fits it")
+        widths = set(map(len, lists))
+        if len(widths) == 1 and min(widths) > 1 and {label for own in lists for label in own} <= {0, 1}:
+            names = list(range(min(widths)) if names is None else names)
+            return cls(
+                [[name for name, has in zip(names, row, strict=True) if has] for row in lists], True, names
+            )
+        return cls(lists, any(map(_is_list, given)))
 
 
 def make_task(
-    X: Iterable[str], y: Iterable[Any], labels: LabelNames | None, label_names: bool | Literal["auto"]
+    X: Iterable[str],
+    y: Any,
+    labels: LabelNames | None,
+    label_names: bool | Literal["auto"],
+    picked: Iterable[bool] | None = None,
 ) -> Task:
-    texts, given = checked_texts(X), list(y)
-    if len(texts) != len(given):
-        raise BadExamples(f"there are {len(texts)} texts and {len(given)} labels")
-    if len(texts) > MAX_EXAMPLES:
-        raise BadExamples(f"there are {len(texts):,} examples; give at most {MAX_EXAMPLES:,}")
-    as_lists = any(_is_list(each) for each in given)
-    labels_of_texts = _label_lists(given, as_lists)
-    descriptions = _descriptions(labels)
+    texts = checked_texts(X)
+    _check_size(texts)
+    given, descriptions = GivenLabels.of(y, len(texts)), _descriptions(labels)
+    labels_of_texts, as_matrix = given.lists, given.columns is not None
+    were_picked = np.zeros(len(texts), bool) if picked is None else np.array(list(picked), bool)
+    if were_picked.shape != (len(texts),):
+        raise BadExamples(f"give `picked` as True or False for each of the {len(texts)} texts")
 
-    classes = np.unique([*(label for own in labels_of_texts for label in own), *descriptions])
+    found = [*(label for own in labels_of_texts for label in own), *descriptions]
+    classes = np.array(given.columns) if as_matrix else np.unique(found)
     has_none = not all(labels_of_texts)
     if len(classes) + has_none < 2:
         raise BadExamples("give examples or names of at least two labels")
@@ -84,34 +112,28 @@ def make_task(
     described = dict(zip(_columns(classes, list(descriptions)), descriptions.values(), strict=True))
     names = _names(classes, described, label_names, width=targets.shape[1])
     untaught = (examples + names).targets.sum(axis=0) == 0
-    if untaught.any():
+    if untaught.any() and not as_matrix:  # A fold of a matrix may well have an empty column.
         raise BadExamples(
             f"the label {classes.tolist()[untaught.argmax()]!r} has no example, and its name is not used; "
             "give it an example or a description"
         )
     # Lists allow several labels, unless they are there only so that some can be empty.
-    several = any(len(set(own)) > 1 for own in labels_of_texts) or (as_lists and not has_none)
-    return Task(classes, examples, names, as_lists, several, has_none)
+    several = any(len(set(own)) > 1 for own in labels_of_texts) or (given.as_lists and not has_none)
+    kind = AnswerKind(given.as_lists, several or as_matrix, has_none, as_matrix)
+    return Task(classes, examples, names, were_picked, kind)
+
+
+def _check_size(texts: list[str]) -> None:
+    if len(texts) > MAX_EXAMPLES:
+        raise BadExamples(f"there are {len(texts):,} examples; give at most {MAX_EXAMPLES:,}")
+    if (size := sum(map(len, texts))) > MAX_CHARACTERS:
+        raise BadExamples(
+            f"the examples have {size:,} characters; give fewer, with {MAX_CHARACTERS:,} at most"
+        )
 
 
 def _is_list(labels: Any) -> bool:
     return isinstance(labels, list | tuple | set | np.ndarray)
-
-
-def as_list(labels: Any) -> list[Any]:
-    """A text's labels, whether they came as a list or as one label."""
-    return list(labels) if _is_list(labels) else [labels]
-
-
-def _label_lists(given: list[Any], as_lists: bool) -> list[list[Any]]:
-    lists = [as_list(each) for each in given]
-    for i, own in enumerate(lists):
-        if any(pd.isna(label) or not str(label).strip() for label in own):
-            raise BadExamples(f"text {i} has no label; leave it out, or give it [] if no label fits it")
-    only_zeros_and_ones = {label for own in lists for label in own} <= {0, 1}
-    if as_lists and only_zeros_and_ones and any(len(own) > 1 for own in lists):
-        raise BadExamples("give each text a list of its labels, not a row of zeros and ones")
-    return lists
 
 
 def _descriptions(labels: LabelNames | None) -> dict[Any, str]:
@@ -123,7 +145,7 @@ def _descriptions(labels: LabelNames | None) -> dict[Any, str]:
 
 
 def _columns(classes: np.ndarray, labels: list[Any]) -> list[int]:
-    return np.searchsorted(classes, np.array(labels).astype(classes.dtype)).tolist()
+    return [int(np.argmax(classes == label)) for label in np.array(labels).astype(classes.dtype)]
 
 
 def _names(

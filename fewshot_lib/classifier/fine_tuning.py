@@ -2,8 +2,9 @@
 
 import math
 
+import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn import functional as F
 
 from fewshot_lib.classifier.examples import WeightedExamples
@@ -19,7 +20,7 @@ _SHARPNESS = 10  # Turns cosines into logits.
 
 
 @torch.enable_grad()
-def fine_tune(encoder: SentenceEncoder, support: WeightedExamples, start: Tensor) -> SentenceEncoder:
+def fine_tune(encoder: SentenceEncoder, support: WeightedExamples, start: np.ndarray) -> SentenceEncoder:
     """An encoder whose layers are trained on the start of each text.
 
     `start` [texts, H] has the texts' vectors before any training. There is no dropout, and the batches are
@@ -31,9 +32,9 @@ def fine_tune(encoder: SentenceEncoder, support: WeightedExamples, start: Tensor
         weight.requires_grad_(True)
 
     targets = torch.from_numpy(support.targets)
-    centres = nn.Parameter(F.normalize(targets.T @ start).to(encoder.device))
+    centres = nn.Parameter(F.normalize(targets.T @ torch.from_numpy(start)).to(encoder.device))
     shares = (targets / targets.sum(dim=1, keepdim=True)).to(encoder.device)
-    pieces = encoder.starts(support.texts)
+    pieces = encoder.tokenizer.starts(support.texts)
 
     rate = _RATE * _DEFAULT_WIDTH / encoder.transformer.config.hidden_size
     groups = [{"params": trained.values(), "lr": rate}, {"params": [centres], "lr": _RATE_OF_CENTRES}]

@@ -3,13 +3,13 @@
 Mistakes in the arguments and the files are found before torch is imported, which takes seconds.
 """
 
-import os
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fewshot_lib.classifier.limits import MAX_EXAMPLES, BadExamples, Caution
+from fewshot_lib.classifier.encoder_choice import AUTO, describe_choice
+from fewshot_lib.classifier.limits import MAX_CHARACTERS, MAX_EXAMPLES, BadExamples, Caution
 from fewshot_lib.errors import UserError
 from fewshot_lib.hardware import choose_device
 from fewshot_lib.storage import CLASSIFIER_FILE
@@ -17,7 +17,7 @@ from fewshot_lib.user_files.labels import Labelled, read_label_names, read_label
 from fewshot_lib.user_files.rows import read_table
 from fewshot_lib.user_files.tables import Note, ignore
 from fewshot_lib.user_files.texts import TextColumns
-from fewshot_lib.user_files.writing import check_destination
+from fewshot_lib.user_files.writing import check_destination, check_folder
 
 if TYPE_CHECKING:
     from fewshot_lib.classifier.review import Review
@@ -65,10 +65,13 @@ def fit_file(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", Caution)
         try:
-            classifier.fit([document.text for document in documents], labels, labels=names, unlabelled=inbox)
+            texts = [document.text for document in documents]
+            classifier.fit(texts, labels, labels=names, unlabelled=inbox, picked=labelled.picked)
         except BadExamples as error:
             raise UserError(str(error)) from error
     classifier.save(out)
+    if classifier.encoder == AUTO:
+        notes.append(describe_choice(classifier.encoder_))
     if report:
         classifier.report(report, labelled.lines)
     for message in [*notes, *(str(each.message) for each in caught if each.category is Caution)]:
@@ -80,9 +83,7 @@ def fit_file(
 def _check_out(out: Path) -> None:
     if out.is_dir() and any(out.iterdir()) and not (out / CLASSIFIER_FILE).is_file():
         raise UserError(f"{out} holds other files and no classifier; give --out a new or empty folder")
-    nearest = next(folder for folder in (out, *out.absolute().parents) if os.path.lexists(folder))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise UserError(f"{nearest} is not a folder that you can write to; give another --out")
+    check_folder(out)
 
 
 def _check_report(report: Path | None, out: Path, sources: Sources) -> None:
@@ -97,13 +98,18 @@ def _check_report(report: Path | None, out: Path, sources: Sources) -> None:
 
 def _read_examples(sources: Sources, notes: list[str]) -> Labelled:
     if sources.examples is None:
-        return Labelled(documents=[], lines=[], multi_label=False, splits={}, notes=[])
+        return Labelled(documents=[], lines=[], picked=[], multi_label=False, splits={}, notes=[])
     labelled = read_labelled(
         sources.examples, sources.text_column, sources.label_column, encoding=sources.encoding
     )
     if (count := len(labelled.documents)) > MAX_EXAMPLES:
         raise UserError(
             f"{sources.examples} has {count:,} examples; take a sample of {MAX_EXAMPLES:,} or fewer"
+        )
+    if (size := sum(len(document.text) for document in labelled.documents)) > MAX_CHARACTERS:
+        raise UserError(
+            f"the examples of {sources.examples} have {size:,} characters; "
+            f"keep fewer, with {MAX_CHARACTERS:,} at most"
         )
     notes += labelled.notes
     return labelled
@@ -149,12 +155,12 @@ def _read_inbox(sources: Sources, notes: list[str]) -> list[str]:
 def _summary(review: "Review", out: Path) -> str:
     """What was saved, and its score on held-out examples beside what it takes to beat a constant answer."""
     task = review.task
-    kind = "several a text" if task.several else "one a text"
+    kind = "several a text" if task.kind.several else "one a text"
     lines = [f"Saved {out}: {len(task.examples.texts):,} examples of {len(task.classes)} labels, {kind}."]
-    names = [*map(str, task.classes), *["[]"] * task.has_none]
+    names = [*map(str, task.classes), *["[]"] * task.kind.has_none]
     counts = zip(names, task.examples.targets.sum(axis=0), strict=True)
     lines.append(f"Examples: {', '.join(f'{name!r} {count:,.0f}' for name, count in counts)}.")
-    if not len(review.model.record):
+    if not len(review.right):
         labels = some(review.untested())
         lines.append(f"No estimate: cross-validation needs 2 examples of a label; add some of {labels}.")
         return "\n".join(lines)
@@ -164,6 +170,8 @@ def _summary(review: "Review", out: Path) -> str:
         f"({len(folds)} folds, from {min(folds):.1%} to {max(folds):.1%}). "
         f"Always answering the commonest label scores {review.constant_score():.1%}."
     )
+    if (evidence := len(review.model.evidence)) < len(task.examples.texts):
+        lines.append(f"Evidence for --precision: {evidence:,} rows, without near copies and picked ones.")
     if untested := review.untested():
         lines.append(f"No estimate for {some(untested)}: cross-validation needs 2 examples of a label.")
     return "\n".join(lines)

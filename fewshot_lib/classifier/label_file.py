@@ -4,34 +4,27 @@ Mistakes in the arguments and the file are found before torch is imported, which
 """
 
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import tee
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import numpy as np
 from tqdm import tqdm
 
+from fewshot_lib.classifier.encoder_choice import AUTO, choose_encoder, describe_choice
 from fewshot_lib.classifier.limits import check_count, check_precision
 from fewshot_lib.errors import UserError
 from fewshot_lib.hardware import choose_device
-from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 from fewshot_lib.storage import CLASSIFIER_FILE
 from fewshot_lib.user_files.added_columns import column_writer
-from fewshot_lib.user_files.label_cells import BETWEEN_LABELS
-from fewshot_lib.user_files.rows import WholeTable, read_table
+from fewshot_lib.user_files.labels import DOUBTFUL, MAX_LABELS, PICKED_COLUMN, RANDOM, TYPICAL
+from fewshot_lib.user_files.rows import read_table
 from fewshot_lib.user_files.tables import Note, column_key, ignore
 from fewshot_lib.user_files.texts import TextColumns
-from fewshot_lib.user_files.writing import Cell, check_destination, check_fits, write_rows_of
-
-if TYPE_CHECKING:
-    from fewshot_lib.classifier.answering import Answerer
+from fewshot_lib.user_files.writing import check_destination, check_fits, write_rows_of
 
 
 @dataclass(frozen=True)
 class TableArguments:
-    """What both commands are told. With no `out`, the table goes to standard output."""
+    """What the commands that read a table are told. With no `out`, the table goes to standard output."""
 
     path: Path
     out: Path | None = None
@@ -51,12 +44,18 @@ class TableArguments:
 
 
 def predict_file(
-    folder: Path, arguments: TableArguments, keep_columns: bool = False, precision: float | None = None
+    folder: Path,
+    arguments: TableArguments,
+    keep_columns: bool = False,
+    precision: float | None = None,
+    top: int = 0,
 ) -> None:
     """Write a row for each row of the table. A first pass refuses a bad file before any is written."""
-    _check_classifier(folder)
+    check_classifier(folder)
     if precision is not None:
         check_precision(precision)
+    if not 0 <= top <= MAX_LABELS:
+        raise UserError(f"cannot give the top {top:,} labels; choose a number from 1 to {MAX_LABELS:,}")
     arguments.check_out(keeps_workbook=keep_columns)
     table = read_table(
         arguments.path,
@@ -68,31 +67,33 @@ def predict_file(
     if not keep_columns:
         table = table.only_text()
     notes: list[str] = []  # They wait, so that a refusal is the only line.
-    write = column_writer(table, _new_columns(table.header, notes.append), arguments.out, notes.append)
+    write = column_writer(table, _new_columns(table.header, top, notes.append), arguments.out, notes.append)
 
-    from fewshot_lib.classifier.answering import Answerer
+    from fewshot_lib.classifier.answer_cells import answer_cells, tally
     from fewshot_lib.classifier.estimator import FewShotClassifier
 
     classifier = FewShotClassifier.load(folder, choose_device(arguments.device), arguments.encoder)
-    answerer = Answerer(classifier._fitted(), precision)
-    if answerer.doubt:
-        arguments.note(answerer.doubt)
-
-    cells = _answer_cells(table, answerer, classifier.classes_)
+    answerer = classifier._answerer(precision)
+    cells = answer_cells(table.texts(), answerer, top)
     among_rows = arguments.out is None and sys.stdout.isatty()  # Else a terminal shows a bar.
     write(tqdm(cells, total=table.count, unit=" rows", disable=among_rows or None))
-    for message in [*notes, *answerer.warnings(), *_tally(answerer, table.count)]:
+    for message in [*notes, *tally(answerer, table.count)]:
         arguments.note(message)
 
 
-def _check_classifier(folder: Path) -> None:
+def check_classifier(folder: Path) -> None:
     if not (folder / CLASSIFIER_FILE).is_file():
         raise UserError(f"{folder} holds no classifier; make one with `fewshot fit FILE --out {folder}`")
 
 
-def _new_columns(header: list[str], note: Note) -> list[str]:
+def _new_columns(header: list[str], top: int, note: Note) -> list[str]:
     """`label` and `score`, unless the table has such a column, which is then left as it is."""
-    names, taken = ["label", "score"], {column_key(name) for name in header}
+    names = [
+        "label",
+        "score",
+        *(f"{name}_{rank}" for rank in range(1, top + 1) for name in ("label", "score")),
+    ]
+    taken = {column_key(name) for name in header}
     while taken & {column_key(name) for name in names}:
         names = [f"predicted_{name}" for name in names]
     if names[0] != "label":
@@ -100,42 +101,13 @@ def _new_columns(header: list[str], note: Note) -> list[str]:
     return names
 
 
-def _answer_cells(table: WholeTable, answerer: "Answerer", classes: np.ndarray) -> Iterator[list[Cell]]:
-    """For each row, its cells in the new columns."""
-    texts, ahead = tee(table.texts())  # The answerer reads a batch ahead of the row that is written.
-    answers = answerer.answers(filter(None, ahead))
-    for text in texts:
-        if not text:
-            yield ["", ""]
-            continue
-        answer = next(answers)
-        labels = classes[answer.chosen] if answer.accepted else []
-        yield [BETWEEN_LABELS.join(map(str, labels)), answer.score]
-
-
-def _tally(answerer: "Answerer", rows: int) -> Iterator[str]:
-    texts, accepted, none = (answerer.counts[name] for name in ("texts", "accepted", "none"))
-    if texts < rows:
-        yield f"rows with no text, and so no label: {rows - texts:,} of {rows:,}"
-    if none:
-        yield f'rows that are "none of these", and so have no label: {none:,} of {rows:,}'
-    if answerer.precision is not None and texts:
-        yield (
-            f"labelled {accepted - none:,} of {texts:,} rows ({(accepted - none) / texts:.0%}), and left "
-            f"{texts - accepted:,} unsure ones empty"
-        )
-        if not answerer.doubt:
-            yield (
-                f"{100 * answerer.precision:g}% is what {answerer.evidence:,} held-out examples lead us to "
-                "expect; it holds only if these rows are like the examples"
-            )
-
-
-def suggest_file(arguments: TableArguments, count: int, folder: Path | None = None) -> None:
-    """Write the rows most worth labelling, best first, with all their columns."""
+def suggest_file(
+    arguments: TableArguments, count: int, folder: Path | None = None, random: bool = False
+) -> None:
+    """Write the rows most worth labelling, best first, with all their columns and how they were picked."""
     check_count(count)
     if folder:
-        _check_classifier(folder)
+        check_classifier(folder)
     arguments.check_out()
     table = read_table(arguments.path, arguments.text_column, arguments.note, encoding=arguments.encoding)
     check_fits(table.rows(), arguments.out)
@@ -148,12 +120,23 @@ def suggest_file(arguments: TableArguments, count: int, folder: Path | None = No
 
     device = choose_device(arguments.device)
     model = FewShotClassifier.load(folder, device, arguments.encoder) if folder else None
-    chosen = suggest(
-        texts, count, model, encoder=arguments.encoder or DEFAULT_ENCODER, device=device, progress=True
-    )
+    encoder = arguments.encoder or AUTO
+    if encoder == AUTO and not (model or random):
+        encoder = choose_encoder(texts, fine_grained=True)
+        arguments.note(describe_choice(encoder))
+    chosen = suggest(texts, count, model, random=random, encoder=encoder, device=device, progress=True)
+    is_fair = random or len(chosen) < count  # All the rows that are left are a fair sample of them.
+    picked_as = RANDOM if is_fair else DOUBTFUL if model else TYPICAL
     wanted = set(chosen)
     rows = {position: cells for position, cells in enumerate(table.rows()) if position in wanted}
-    write_rows_of(table, (rows[position] for position in chosen), arguments.out, arguments.note)
+    keys = [column_key(name) for name in table.header]
+    added = [] if column_key(PICKED_COLUMN) in keys else [PICKED_COLUMN]
+    for cells in rows.values():
+        if added:
+            cells.append(picked_as)
+        else:  # These rows were suggested before.
+            cells[keys.index(column_key(PICKED_COLUMN))] = picked_as
+    write_rows_of(table, (rows[position] for position in chosen), arguments.out, arguments.note, added)
     if len(chosen) < count:
         arguments.note(
             f"{arguments.path} has only {len(chosen):,} distinct texts left to label, so all are given"

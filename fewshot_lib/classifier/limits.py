@@ -1,6 +1,9 @@
 """What the classifier refuses or warns of. The commands check these before they import torch."""
 
+from collections.abc import Iterable, Mapping
+
 from fewshot_lib.errors import UserError
+from fewshot_lib.user_files.texts import MAX_TEXT_CHARACTERS
 
 MAX_EXAMPLES = 10_000  # The head for several labels solves a system with one equation for each.
 MAX_CHARACTERS = 10_000_000  # Of all the texts that are learned from. Their states take about 1.7 GB.
@@ -14,11 +17,17 @@ class Caution(UserWarning):
     """Something that the user should know before trusting the answers."""
 
 
-def within_memory(texts: list[str]) -> list[str]:
-    """The texts as they are or, if they are too much together, each cut to an equal share."""
-    if sum(map(len, texts)) <= MAX_CHARACTERS:
-        return texts
-    return [text[: MAX_CHARACTERS // len(texts)] for text in texts]
+def checked_texts(X: Iterable[str]) -> list[str]:
+    if isinstance(X, str | Mapping) or getattr(X, "ndim", 1) != 1:
+        raise ValueError(f"give a list or one column of texts, and not a whole {type(X).__name__}")
+    texts = list(X)
+    for i, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise ValueError(f"text {i} is {text!r}, not a string")
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise ValueError(f"text {i} has {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}")
+    # Half of an emoji, as a cut-off export leaves it, is no character, and the tokenizer refuses it.
+    return [text.encode(errors="replace").decode() for text in texts]
 
 
 def check_precision(precision: float) -> None:

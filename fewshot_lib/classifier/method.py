@@ -11,13 +11,12 @@ from fewshot_lib.data.episodes import Examples
 from fewshot_lib.methods.adapters import FunctionLearner
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Track, Traits
 from fewshot_lib.methods.sentence.heads import passing
-from fewshot_lib.models.pretrained import DEFAULT_ENCODER
 
 
 class Classifier(Method):
     """It learns nothing from a corpus. Each task gets what `fewshot fit` would make of its support set."""
 
-    sentence_encoder: str = DEFAULT_ENCODER
+    sentence_encoder: str = "auto"  # The one that suits each task.
     label_names: bool = True  # Where they are words.
     fine_tune: bool = True  # Where the examples are enough for it.
 

@@ -1,17 +1,14 @@
-"""A fitted classifier: raw scores, their calibration, and the record of how well it did."""
+"""A fitted classifier: how it reads, its raw scores, their calibration, and how well it does."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fewshot_lib.classifier.calibration import Calibration
-from fewshot_lib.classifier.reader import EncodedPieces, Reader
-from fewshot_lib.classifier.routing import PrecisionEvidence
-from fewshot_lib.classifier.scorer import Scorer
-from fewshot_lib.data.draw import same_text
-from fewshot_lib.methods.scoring import THRESHOLD
+from fewshot_lib.classifier.reader import Reader
+from fewshot_lib.classifier.routing import PrecisionEvidence, answer_columns
+from fewshot_lib.classifier.scorer import Outputs, Scorer
 
 
 @dataclass(frozen=True)
@@ -20,13 +17,14 @@ class AnswerKind:
 
     as_lists: bool  # Whether it is given as a list of labels.
     several: bool  # Whether it may have several labels.
-    has_none: bool  # Whether it may have none.
+    has_none: bool  # Whether it may have none. The raw scores then have a last column for that.
+    as_matrix: bool = False  # Whether `predict` gives it as a row of zeros and ones.
 
     def choose(self, probabilities: np.ndarray) -> np.ndarray:
         """[texts, classes] booleans: the labels that each text gets."""
         is_best = probabilities.argmax(axis=1)[:, None] == np.arange(probabilities.shape[1])
         if self.several:
-            likely = probabilities > THRESHOLD
+            likely = probabilities > 0.5
             return likely if self.has_none else likely | is_best
         if self.has_none:
             return is_best & (probabilities >= _rest(probabilities)[:, None])
@@ -43,6 +41,21 @@ class AnswerKind:
         """Drop the column for "none of these", which is no class of the user's."""
         return columns[:, :-1] if self.has_none else columns
 
+    def evidence(
+        self, probabilities: np.ndarray, nearness: np.ndarray, true: np.ndarray
+    ) -> PrecisionEvidence:
+        """From the answers to a fair sample, and its `true` labels [texts, classes]."""
+        chosen, sizes = self.choose(probabilities), label_sizes(true)
+        right = (chosen == true).all(axis=1)
+        return PrecisionEvidence(
+            self.confidence(probabilities), right, nearness, answer_columns(chosen, sizes), sizes
+        )
+
+
+def label_sizes(true: np.ndarray) -> np.ndarray:
+    """[classes + 1]: how many texts have each label, and how many have none."""
+    return np.append(true.sum(axis=0), (~true.any(axis=1)).sum())
+
 
 def _rest(probabilities: np.ndarray) -> np.ndarray:
     """Where labels exclude each other, what they leave over is the probability of none."""
@@ -52,36 +65,22 @@ def _rest(probabilities: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class Assessment:
     probabilities: np.ndarray  # [texts, classes]
-    strange: np.ndarray  # [texts]: whether it is far from every label
-    unreadable: np.ndarray  # [texts]: whether the encoder knows under half of its tokens
+    outputs: Outputs
+    unreadable: np.ndarray  # [texts]
     cut: np.ndarray  # [texts]: whether only its start was read, which happens only in format 1
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     kind: AnswerKind
+    reader: Reader
     scorer: Scorer
     calibration: Calibration
-    record: PrecisionEvidence
-    known: frozenset[str]  # The `text_key` of each example, so that none is suggested for labelling again.
+    evidence: PrecisionEvidence
+    known: frozenset[str]  # The `text_keys` of the examples, so that none is suggested or tested again.
 
-    @property
-    def reader(self) -> Reader:
-        return self.scorer.reader
-
-    def assess(self, texts: Sequence[str], encoded: EncodedPieces | None = None) -> Assessment:
-        """`encoded` has the texts as its reader reads them, if they are at hand."""
-        outputs = self.scorer.outputs(texts, encoded)
-        probabilities = self.kind.without_none(self.calibration.probabilities(outputs.raw.numpy()))
-        strange = outputs.nearness.numpy() < self.record.least_nearness()
-        return Assessment(probabilities, strange, outputs.unreadable.numpy(), cut=np.zeros_like(strange))
-
-    def word_terms(self, text: str) -> tuple[list[str], np.ndarray]:
-        """The words of a text, and what each adds to each label's raw score: [words, classes]."""
-        words, terms = self.scorer.word_terms(text)
-        return words, self.kind.without_none(terms.numpy())
-
-
-def text_key(text: str) -> str:
-    """A short hash that is the same for copies of a text."""
-    return hashlib.sha256(same_text(text).encode(errors="replace")).hexdigest()[:12]
+    def assess(self, texts: Sequence[str]) -> Assessment:
+        messages = self.reader.read(texts)
+        outputs, unreadable = self.scorer.outputs(messages), np.array([each.unreadable for each in messages])
+        probabilities = self.kind.without_none(self.calibration.probabilities(outputs))
+        return Assessment(probabilities, outputs, unreadable, cut=np.zeros_like(unreadable))

@@ -7,10 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from fewshot_lib.classifier.model import AnswerKind, Assessment
-from fewshot_lib.classifier.reader import EncodedPieces, Reader
+from fewshot_lib.classifier.reader import Reader
+from fewshot_lib.classifier.routing import UNNOTED
+from fewshot_lib.classifier.scorer import Outputs
 from fewshot_lib.data.lexicon import Lexicon
 from fewshot_lib.errors import UserError
 from fewshot_lib.methods.sentence.corpus_free import SentencePredictor
@@ -18,8 +21,15 @@ from fewshot_lib.models.sentence import SentenceEncoder
 
 
 def from_format_2(saved: dict[str, Any], tensors: dict[str, Tensor]) -> None:
-    """Bring a description and its tensors up to format 3. Format 2 ignored its model's pooling and prompt."""
-    saved["bare"] = True
+    """Bring a description and its tensors up to format 3.
+
+    Format 2 ignored its model's pooling and prompt, read quoted mail and every language, and did not note
+    which label each held-out answer gave. So all its evidence goes to one group of equally large labels.
+    """
+    saved |= {"bare": True, "prompt": "", "newest_only": False, "languages": None}
+    answers, has_none = len(tensors["record.right"]), saved["kind"]["has_none"]
+    tensors["record.answered"] = torch.full([answers], UNNOTED)
+    tensors["record.sizes"] = torch.tensor([1] * len(saved["classes"]) + [has_none])
     if "calibration.rivalry" in tensors:
         tensors["calibration.exclusion"] = tensors.pop("calibration.rivalry")
 
@@ -34,9 +44,8 @@ class Format1Model:
     ) -> None:
         self.saved, self.tensors = saved, tensors
         self.kind = AnswerKind(as_lists=saved["multi_label"], several=saved["multi_label"], has_none=False)
-        sentence_encoder = SentenceEncoder(encoder, device, saved["max_tokens"])
-        sentence_encoder.prompt = ""  # This format had none.
-        self.reader = Reader(sentence_encoder)
+        sentence_encoder = SentenceEncoder(encoder, device, saved["max_tokens"], prompt="")
+        self.encoder, self.reader = sentence_encoder, Reader(sentence_encoder.tokenizer, newest_only=False)
         [probe] = sentence_encoder(["a"])
         if probe.states.shape[1] != len(tensors["head"]):  # This format has no fingerprint to compare.
             raise UserError(f"{encoder} is not the encoder that this classifier was fitted with")
@@ -44,14 +53,13 @@ class Format1Model:
         lexicon = Lexicon(**saved["lexicon"])
         self.predictor = SentencePredictor(sentence_encoder, lexicon, columns, tensors, saved["multi_label"])
 
-    def assess(self, texts: Sequence[str], encoded: EncodedPieces | None = None) -> Assessment:
-        """It encodes the texts itself, since it reads only their starts."""
-        pieces = self.reader.pieces(texts)
+    def assess(self, texts: Sequence[str]) -> Assessment:
+        messages, scores = self.reader.read(texts), self.predictor.scores(texts)
         return Assessment(
-            self.predictor.scores(texts),
-            strange=np.zeros(len(texts), bool),
-            unreadable=np.array([self.reader.is_unreadable(own) for own in pieces]),
-            cut=np.array([len(own) > 1 for own in pieces]),
+            scores,
+            Outputs(scores, nearness=np.zeros(len(texts))),
+            unreadable=np.array([message.unreadable for message in messages]),
+            cut=np.array([len(message.pieces) > 1 for message in messages]),
         )
 
     def word_terms(self, text: str) -> tuple[list[str], np.ndarray]:

@@ -4,12 +4,13 @@ import io
 import re
 from pathlib import Path
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from fewshot_lib.classifier.calibration import calibration_error, reliability
+from fewshot_lib.classifier.calibration_fitting import calibration_error, reliability
 from fewshot_lib.classifier.review import Review
 from fewshot_lib.classifier.routing import PrecisionEvidence
 from fewshot_lib.storage import atomic
@@ -24,31 +25,33 @@ def write_page(review: Review, path: Path, lines: list[int] | None) -> None:
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
     templates.filters["percent"] = lambda share: "–" if share is None else f"{share:.0%}"
-    record = review.model.record
-    values = {"review": review, "record": record, "lines": lines, "most": _MOST_ROWS}
-    if len(record):
+    evidence = review.model.evidence
+    values = {"review": review, "evidence": len(evidence), "lines": lines, "most": _MOST_ROWS}
+    if len(review.right):
         values |= {
-            "error": calibration_error(record.confidence, record.right),
-            "reliability": _reliability_plot(record),
-            "coverage": _coverage_plot(record),
-            "routes": [_route(record, precision) for precision in PRECISIONS],
+            "error": calibration_error(review.confidence, review.right),
+            "reliability": _reliability_plot(review),
+            "coverage": _coverage_plot(review),
+            "routes": [_route(evidence, precision) for precision in PRECISIONS],
         }
     with atomic(path) as draft:
         draft.write_text(templates.get_template("page.html").render(values), "utf-8", errors="replace")
 
 
-def _route(record: PrecisionEvidence, precision: float) -> dict:
-    accepted = (record.confidence >= record.cut(precision)) & (record.nearness >= record.least_nearness())
+def _route(evidence: PrecisionEvidence, precision: float) -> dict:
+    cuts = evidence.cuts(precision)
+    accepted = evidence.accepts(cuts, evidence.confidence, evidence.answered, evidence.nearness)
+    labelled = accepted & (evidence.answered != len(evidence.sizes) - 1)
     return {
         "precision": precision,
-        "share": accepted.mean(),
-        "right": record.right[accepted].mean() if accepted.any() else None,
-        "doubtful": record.doubt(precision) is not None,
+        "share": labelled.mean() if labelled.any() else 0,
+        "right": evidence.right[labelled].mean() if labelled.any() else None,
+        "more_rows": cuts.more_rows,
     }
 
 
-def _reliability_plot(record: PrecisionEvidence) -> str:
-    counts, promised, delivered = reliability(record.confidence, record.right).T
+def _reliability_plot(review: Review) -> str:
+    counts, promised, delivered = reliability(review.confidence, review.right).T
     figure, ax = _axes("score", "share right")
     ax.plot([0, 1], [0, 1], color=_GREY, linestyle="--", linewidth=1)
     ax.scatter(promised, delivered, s=15 + 300 * counts / counts.sum(), color=_BLUE, clip_on=False)
@@ -56,9 +59,9 @@ def _reliability_plot(record: PrecisionEvidence) -> str:
     return _as_svg(figure)
 
 
-def _coverage_plot(record: PrecisionEvidence) -> str:
-    cuts, _, delivered = record.curve()
-    shares = [(record.confidence >= cut).mean() for cut in cuts]
+def _coverage_plot(review: Review) -> str:
+    right, so_far = review.right[np.argsort(-review.confidence)], np.arange(1, len(review.right) + 1)
+    shares, delivered = so_far / len(right), right.cumsum() / so_far
     figure, ax = _axes("share of rows labelled, surest first", "share right")
     ax.plot(shares, delivered, color=_BLUE, clip_on=False)
     ax.set_ylim(min(0.5, delivered.min()), 1)

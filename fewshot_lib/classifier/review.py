@@ -41,15 +41,23 @@ class Review:
     def chosen(self) -> np.ndarray:
         return self.model.kind.choose(self.held_out.probabilities)
 
+    @cached_property
+    def right(self) -> np.ndarray:
+        return (self.chosen == self.held_out.true).all(axis=1)
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        return self.model.kind.confidence(self.held_out.probabilities)
+
     @property
     def metric(self) -> str:
-        return "micro-F1" if self.task.several else "accuracy"
+        return "micro-F1" if self.task.kind.several else "accuracy"
 
     def score(self, fold: int | None = None) -> float:
         """The metric over the examples of one fold, or of all."""
         rows = slice(None) if fold is None else self.held_out.folds == fold
-        if not self.task.several:
-            return float(self.model.record.right[rows].mean())
+        if not self.task.kind.several:
+            return float(self.right[rows].mean())
         return micro_f1(self.chosen[rows], self.held_out.true[rows]) / 100
 
     def fold_scores(self) -> list[float]:
@@ -58,7 +66,7 @@ class Review:
     def constant_score(self) -> float:
         """What always answering the commonest label would score on the same examples."""
         targets = self.task.examples.targets[self.held_out.positions]
-        if self.task.several:  # Micro-F1 counts labels, and "none of these" is not one.
+        if self.task.kind.several:  # Micro-F1 counts labels, and "none of these" is not one.
             targets = self.held_out.true
         return float(2 * targets.sum(axis=0).max() / (len(targets) + targets.sum()))
 
@@ -93,17 +101,17 @@ class Review:
 
     def suspects(self) -> list[Suspect]:
         """Examples whose label a sure answer contradicts, the surest first."""
-        record, held_out = self.model.record, self.held_out
+        held_out = self.held_out
         return [
             Suspect(
                 int(held_out.positions[i]),
                 self.task.examples.texts[held_out.positions[i]],
                 " | ".join(sorted(self._names(held_out.true[i]))),
                 " | ".join(sorted(self._names(self.chosen[i]))),
-                float(record.confidence[i]),
+                float(self.confidence[i]),
             )
-            for i in np.argsort(-record.confidence, kind="stable")
-            if not record.right[i] and record.confidence[i] >= _SURE
+            for i in np.argsort(-self.confidence, kind="stable")
+            if not self.right[i] and self.confidence[i] >= _SURE
         ]
 
     def _names(self, chosen: np.ndarray) -> set[str]:

@@ -1,51 +1,44 @@
-"""Which answers are sure enough to act on. The others go to a person."""
+"""Which answers are sure enough to act on. The others go to a person.
+
+An answer is accepted above a cut on its confidence, and a cut must pass an exact binomial test on a fair
+sample. See "What a precision rests on" in book/reference/classifier.md.
+"""
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from fewshot_lib.classifier.limits import check_precision
 
+CONFIDENCE = 0.9  # A cut that truly falls short of the precision is chosen 1 time in 10 at most.
+UNNOTED = -1  # In place of the column that an answer gave. It counts for all the labels together.
+_LIKE_SIZE = 3  # Labels share their evidence if none is over this many times as common as another.
 _STRANGE_SHARE = 0.02  # Of texts that do fit a label, this share is taken for strangers.
+_MOST_MORE = 20  # Times the evidence. If that would not be enough, more evidence is not the way.
+
+
+@dataclass(frozen=True, eq=False)
+class Cuts:
+    """What the evidence bears out at one precision. The last column is that of "none of these"."""
+
+    lowest: np.ndarray  # [classes + 1]: the lowest confidence to accept, which may be infinite
+    more_rows: int | None  # About how many more rows would open a closed label. None if no number would.
 
 
 @dataclass(frozen=True, eq=False)
 class PrecisionEvidence:
-    """How the classifier did on each held-out example. Every promise of precision rests on this."""
+    """How the classifier did on a fair sample that it had not learned from."""
 
     confidence: np.ndarray
     right: np.ndarray
     nearness: np.ndarray  # To the nearest label's prototype.
+    answered: np.ndarray  # Each answer's column, as `answer_columns` gives it.
+    sizes: np.ndarray  # [classes + 1]: how many texts of the sample have each label, and how many have none
 
     def __len__(self) -> int:
         return len(self.right)
-
-    def examples_needed(self, precision: float) -> int:
-        """The rule of three: n answers with no error show, 19 times in 20, an error rate below 3 / n."""
-        return math.ceil(round(3 / (1 - precision), 6))
-
-    def cut(self, precision: float) -> float:
-        """The lowest confidence to accept.
-
-        Above it, the held-out answers were right often enough, and their confidences promised as much.
-        Too few of them show nothing, and then each text must reach the precision by itself.
-        """
-        check_precision(precision)
-        if len(self) < self.examples_needed(precision):
-            return precision
-        cuts, promised, delivered = self.curve()
-        good = np.flatnonzero((promised >= precision) & (delivered >= precision))
-        return float(cuts[good[-1]]) if len(good) else math.inf
-
-    def curve(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each cut, highest first: the cut, and the mean confidence and share right above it."""
-        order = np.argsort(-self.confidence, kind="stable")
-        so_far = np.arange(1, len(self) + 1)
-        cuts = self.confidence[order]
-        last_of_tie = np.append(cuts[1:] != cuts[:-1], True)  # A cut cannot part equal confidences.
-        promised, delivered = cuts.cumsum() / so_far, self.right[order].cumsum() / so_far
-        return cuts[last_of_tie], promised[last_of_tie], delivered[last_of_tie]
 
     def least_nearness(self) -> float:
         """A text that is further than this from every label probably fits none, however sure the answer."""
@@ -53,20 +46,109 @@ class PrecisionEvidence:
             return -math.inf
         return float(np.quantile(self.nearness, _STRANGE_SHARE, method="lower"))
 
-    def doubt(self, precision: float) -> str | None:
-        """Why a precision may not be kept, if there is a reason beyond the usual ones."""
-        cut, needed = self.cut(precision), self.examples_needed(precision)
-        wanted = f"{100 * precision:g}%"
-        if len(self) < needed:
-            return (
-                f"{len(self)} held-out examples are too few to promise {wanted}, which takes {needed}; "
-                f"only rows that score {precision:g} or more are labelled, so check a sample of them"
+    def cuts(self, precision: float) -> Cuts:
+        check_precision(precision)
+        lowest, factors = np.full(len(self.sizes), np.inf), []
+        familiar = self.nearness >= self.least_nearness()
+        for columns in self._groups():
+            confidence, right, answered = self._surest_first(
+                familiar & np.isin(self.answered, [*columns, UNNOTED])
             )
-        if cut == math.inf:
-            return f"even the surest held-out answers fell short of {wanted}; add examples, or ask for less"
-        if (accepted := int((self.confidence >= cut).sum())) < needed:
-            return (
-                f"only {accepted} held-out answers were sure enough, too few to promise {wanted}, which "
-                f"takes {needed}; add examples, and check a sample of the labelled rows"
-            )
-        return None
+            cut = _lowest_cut(confidence, right, precision)
+            if cut == math.inf:
+                factors.append(_factor_to_pass(confidence, right, precision))
+            for column in columns:
+                own = answered == column
+                lowest[column] = _raised_cut(confidence[own], right[own], precision, cut)
+        fewest = answers_needed(precision)
+        if len(self) < fewest:
+            return Cuts(lowest, max(fewest - len(self), _more_rows(factors, len(self)) or 0))
+        return Cuts(lowest, _more_rows(factors, len(self)))
+
+    def accepts(
+        self, cuts: Cuts, confidence: np.ndarray, answered: np.ndarray, nearness: np.ndarray
+    ) -> np.ndarray:
+        return (confidence >= cuts.lowest[answered]) & (nearness >= self.least_nearness())
+
+    def _surest_first(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        order = np.flatnonzero(wanted)[np.argsort(-self.confidence[wanted], kind="stable")]
+        return self.confidence[order], self.right[order], self.answered[order]
+
+    def _groups(self) -> list[np.ndarray]:
+        """Labels of like size, so that a large one cannot hide a small one's errors. "None" stands alone."""
+        sizes, groups = self.sizes[:-1], [np.array([len(self.sizes) - 1])] * bool(self.sizes[-1])
+        left = sizes > 0
+        while left.any():
+            group = left & (_LIKE_SIZE * sizes >= sizes[left].max())
+            groups.append(np.flatnonzero(group))
+            left &= ~group
+        return groups
+
+
+def answer_columns(chosen: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """[texts]: the column that each answer [texts, classes] is judged under: its rarest label, or "none"."""
+    rarest = np.where(chosen, sizes[:-1], np.inf).argmin(axis=1)
+    return np.where(chosen.any(axis=1), rarest, len(sizes) - 1)
+
+
+def answers_needed(precision: float) -> int:
+    """The fewest answers that can bear a precision out, which is if none of them is wrong."""
+    return math.ceil(math.log(1 - CONFIDENCE) / math.log(precision))
+
+
+@cache
+def _errors_allowed(most: int, precision: float) -> np.ndarray:
+    """For 0 to `most` answers, the most errors that pass the exact binomial test. -1 if none do."""
+    allowed, errors = np.full(most + 1, -1), 0
+    # With just the precision: the chances of exactly `errors` errors so far, and of that many or fewer.
+    exactly = at_most = 1.0
+    for answers in range(1, most + 1):
+        at_most -= (1 - precision) * exactly
+        exactly *= precision * answers / (answers - errors)
+        if at_most <= 1 - CONFIDENCE:
+            exactly *= (1 - precision) / precision * (answers - errors) / (errors + 1)
+            at_most, errors = at_most + exactly, errors + 1
+        allowed[answers] = errors - 1
+    return allowed
+
+
+def _lowest_cut(confidence: np.ndarray, right: np.ndarray, precision: float) -> float:
+    """Of answers in falling order of confidence. Infinite if the evidence bears out no cut.
+
+    Trying every cut would find one that passes by luck. So the cuts are tested in a fixed order, downwards,
+    until one fails (Angelopoulos et al., 2021). The first is the one that the scores expect to pass best.
+    """
+    ends = np.flatnonzero(np.diff(confidence, append=-np.inf))  # A cut cannot part equal confidences.
+    allowed = _errors_allowed(len(right), precision)[ends + 1]
+    ends, allowed = ends[allowed >= 0], allowed[allowed >= 0]
+    if not len(ends):
+        return math.inf
+    expected = np.cumsum(1 - confidence)[ends]
+    first = int(np.argmax((allowed + 0.5 - expected) / np.sqrt(expected + 1)))
+    passes = np.cumsum(~right)[ends] <= allowed
+    passed = int(np.cumprod(passes[first:]).sum())
+    return float(confidence[ends[first + passed - 1]]) if passed else math.inf
+
+
+def _raised_cut(confidence: np.ndarray, right: np.ndarray, precision: float, cut: float) -> float:
+    """The group's cut for one label or, if that label's own answers fall short there, a higher one."""
+    above = confidence >= cut
+    if not above.any() or right[above].mean() >= precision:
+        return cut
+    good = np.flatnonzero(np.cumsum(right[above]) >= precision * np.arange(1, above.sum() + 1))
+    return float(confidence[good[-1]]) if len(good) else math.inf
+
+
+def _factor_to_pass(confidence: np.ndarray, right: np.ndarray, precision: float) -> float:
+    """How many times as many answers like these it would take to find a cut. Infinite if too many."""
+    for quarters in range(5, 4 * _MOST_MORE + 1):
+        picks = np.arange(len(right) * quarters // 4) * 4 // quarters
+        apart = confidence[picks] - 1e-12 * np.arange(len(picks))
+        if _lowest_cut(apart, right[picks], precision) < math.inf:
+            return quarters / 4
+    return math.inf
+
+
+def _more_rows(factors: list[float], rows: int) -> int | None:
+    least = min(factors, default=math.inf)
+    return None if least == math.inf else 10 * math.ceil((least - 1) * rows / 10)

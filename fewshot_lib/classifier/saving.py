@@ -2,23 +2,20 @@
 
 import hashlib
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from fewshot_lib.classifier.calibration import Calibration
-from fewshot_lib.classifier.model import AnswerKind, Model
+from fewshot_lib.classifier import embedder
+from fewshot_lib.classifier.embedder import Embedder
+from fewshot_lib.classifier.model import Model
+from fewshot_lib.classifier.model_parts import assemble, take_apart
 from fewshot_lib.classifier.old_formats import Format1Model, from_format_2
-from fewshot_lib.classifier.reader import MAX_TOKENS, Reader
-from fewshot_lib.classifier.routing import PrecisionEvidence
-from fewshot_lib.classifier.scorer import Scorer
-from fewshot_lib.data.lexicon import Lexicon
+from fewshot_lib.classifier.reader import MAX_TOKENS
 from fewshot_lib.errors import UserError
 from fewshot_lib.models.pretrained import load_encoder
 from fewshot_lib.models.sentence import SentenceEncoder
@@ -34,39 +31,24 @@ def save_model(model: Model | Format1Model, settings: dict[str, Any], folder: Pa
         description = {**model.saved, "encoder": settings["encoder"]}
         content = save(model.tensors, {"description": json.dumps(description)})
     else:
-        description = {"format": FORMAT} | settings | _description(model)
-        content = save(_tensors(model), {"description": json.dumps(description), "checksum": _BLANK_CHECKSUM})
+        description, tensors = _parts(model)
+        description = {"format": FORMAT} | settings | description
+        content = save(tensors, {"description": json.dumps(description), "checksum": _BLANK_CHECKSUM})
         content = _swap_checksum(content, _BLANK_CHECKSUM, hashlib.sha256(content).hexdigest())
     folder.mkdir(parents=True, exist_ok=True)
     with atomic(folder / CLASSIFIER_FILE) as draft:
         draft.write_bytes(content)
 
 
-def _description(model: Model) -> dict[str, Any]:
-    return {
-        "fingerprint": model.reader.encoder.fingerprint,
-        "bare": model.reader.encoder.bare,
-        "by_sentence": model.reader.by_sentence,
-        "kind": asdict(model.kind),
-        "lexicon": model.scorer.lexicon.state(),
-        "columns": list(model.scorer.columns),
-        "known": sorted(model.known),
-    }
-
-
-def _tensors(model: Model) -> dict[str, Tensor]:
-    groups: dict[str, dict] = {
-        "scorer": model.scorer.weights,
-        "encoder": model.reader.encoder.tuned,
-        "calibration": asdict(model.calibration),
-        "record": asdict(model.record),
-    }
-    return {
-        f"{group}.{name}": torch.as_tensor(values).contiguous()
-        for group, members in groups.items()
-        for name, values in members.items()
-        if values is not None
-    }
+def _parts(model: Model) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """Those that an export has too, and those of the encoder."""
+    (description, arrays), embed = take_apart(model), model.scorer.embed
+    assert isinstance(embed, Embedder)
+    description |= {"fingerprint": embed.encoder.fingerprint, "bare": embed.encoder.bare}
+    tensors = {name: torch.as_tensor(values) for name, values in arrays.items()}
+    tensors |= {f"scorer.{name}": weight for name, weight in embed.weights.items()}
+    tensors |= {f"encoder.{name}": weight for name, weight in embed.encoder.tuned.items()}
+    return description | {"known": sorted(model.known)}, {n: t.contiguous() for n, t in tensors.items()}
 
 
 def _swap_checksum(content: bytes, old: str, new: str) -> bytes:
@@ -84,7 +66,7 @@ def load_model(folder: Path, encoder: str | None, device: str) -> tuple[Model | 
             return Format1Model(saved, tensors, name, device), saved
         if saved["format"] == 2:
             from_format_2(saved, tensors)
-        pretrained = SentenceEncoder(name, device, MAX_TOKENS, saved["bare"])
+        pretrained = SentenceEncoder(name, device, MAX_TOKENS, saved["bare"], saved["prompt"])
         if pretrained.fingerprint != saved["fingerprint"]:
             raise UserError(
                 f"the encoder {name} is not the one that {folder} was fitted with; "
@@ -122,16 +104,11 @@ def _check_encoder(name: str, device: str, folder: Path) -> None:
 
 
 def _model(saved: dict[str, Any], tensors: dict[str, Tensor], encoder: SentenceEncoder) -> Model:
-    def group(name: str) -> dict[str, Tensor]:
-        return {key.removeprefix(f"{name}."): tensors[key] for key in tensors if key.startswith(f"{name}.")}
-
-    def arrays(name: str) -> dict[str, np.ndarray]:
-        return {key: tensor.numpy() for key, tensor in group(name).items()}
-
-    if tuned := group("encoder"):
+    names = [name for name in tensors if name.startswith("encoder.")]
+    if tuned := {name.removeprefix("encoder."): tensors.pop(name) for name in names}:
         encoder = encoder.with_weights(tuned)
-    kind, reader = AnswerKind(**saved["kind"]), Reader(encoder, saved["by_sentence"])
-    columns = {stem: column for column, stem in enumerate(saved["columns"])}
-    scorer = Scorer(reader, Lexicon(**saved["lexicon"]), columns, group("scorer"), kind.several)
-    calibration, record = Calibration(**arrays("calibration")), PrecisionEvidence(**arrays("record"))
-    return Model(kind, scorer, calibration, record, frozenset(saved["known"]))
+    weights = {
+        name: tensors.pop(f"scorer.{name}") for name in embedder.WEIGHTS if f"scorer.{name}" in tensors
+    }
+    arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
+    return assemble(saved, arrays, encoder.tokenizer, Embedder(encoder, weights))

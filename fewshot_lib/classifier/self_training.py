@@ -1,14 +1,14 @@
 """Learning from unlabelled texts: the surest guesses for each label become examples of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from itertools import accumulate
 
 import numpy as np
 
+from fewshot_lib.classifier.copies import sample_distinct, text_key
 from fewshot_lib.classifier.examples import Task, WeightedExamples
-from fewshot_lib.classifier.limits import within_memory
-from fewshot_lib.classifier.model import text_key
-from fewshot_lib.classifier.reader import EncodedPieces, Reader
+from fewshot_lib.classifier.limits import MAX_CHARACTERS
+from fewshot_lib.classifier.reader import Message
 from fewshot_lib.classifier.scorer import Scorer
 
 MOST_TEXTS = 3_000  # Of a larger inbox, a sample is read.
@@ -17,52 +17,37 @@ _GUESSES_A_LABEL = (3, 6, 10)  # In each round.
 _WEIGHT_OF_A_GUESS = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class Inbox:
-    texts: list[str]
-    encoded: EncodedPieces
-
-
 def why_not(task: Task) -> str | None:
     """The reason why unlabelled texts would not help with a task, or None if they would."""
-    if task.several:
+    if task.kind.several:
         return "they are used only where a text has one label"
     if len(task.examples.texts) > MOST_EXAMPLES_A_LABEL * len(task.classes):
         return f"they help only up to {MOST_EXAMPLES_A_LABEL} examples a label, on average"
     return None
 
 
-def sample_distinct(texts: Sequence[str], most: int, known: frozenset[str] = frozenset()) -> list[int]:
-    """The positions, in order, of at most `most` distinct texts that are neither blank nor `known`."""
-    first_copies: dict[str, int] = {}
-    for position, text in enumerate(texts):
-        if text.strip():
-            first_copies.setdefault(text_key(text), position)
-    by_hash = sorted(first_copies.keys() - known)  # A shuffle that does not depend on the order of the rows.
-    return sorted(first_copies[key] for key in by_hash[:most])
-
-
-def read_inbox(reader: Reader, task: Task, unlabelled: Sequence[str]) -> Inbox | None:
+def sample_inbox(task: Task, unlabelled: Sequence[str]) -> list[str]:
+    """The texts to learn from. Of long ones, there are only as many as fit in memory."""
     if why_not(task):
-        return None
-    known = frozenset(map(text_key, task.examples.texts))
-    texts = within_memory([unlabelled[i] for i in sample_distinct(unlabelled, MOST_TEXTS, known)])
-    return Inbox(texts, reader.read(texts)) if texts else None
+        return []
+    positions = sample_distinct(unlabelled, MOST_TEXTS, frozenset(map(text_key, task.examples.texts)))
+    room = MAX_CHARACTERS - sum(map(len, task.examples.texts))
+    fitting = sum(total <= room for total in accumulate(len(unlabelled[i]) for i in positions))
+    return [unlabelled[i] for i in sorted(positions[:fitting])]
 
 
 def with_guesses(
-    reader: Reader, support: WeightedExamples, encoded: EncodedPieces, inbox: Inbox
-) -> tuple[WeightedExamples, EncodedPieces]:
+    fit: Callable[[WeightedExamples], Scorer], support: WeightedExamples, inbox: dict[str, Message]
+) -> WeightedExamples:
     """The support set with texts of the inbox added. Each round guesses afresh, and trusts more guesses."""
-    longer = support, encoded
+    longer, texts, messages = support, list(inbox), list(inbox.values())
+    usable = np.array([not message.unreadable for message in messages])
     for count in _GUESSES_A_LABEL:
-        scorer = Scorer.fit(reader, *longer, several=False)
-        raw = scorer.outputs(inbox.texts, inbox.encoded).raw.numpy()
-        positions = _surest(raw, count, usable=~inbox.encoded.unreadable.numpy())
+        raw = fit(longer).outputs(messages).raw
+        positions = _surest(raw, count, usable)
         targets = np.eye(raw.shape[1], dtype=np.float32)[raw[positions].argmax(axis=1)]
         weights = np.full(len(positions), _WEIGHT_OF_A_GUESS, np.float32)
-        guesses = WeightedExamples([inbox.texts[i] for i in positions], targets, weights)
-        longer = support + guesses, encoded + inbox.encoded.take(positions)
+        longer = support + WeightedExamples([texts[i] for i in positions], targets, weights)
     return longer
 
 

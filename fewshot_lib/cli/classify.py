@@ -45,19 +45,46 @@ def _table_arguments(arguments: argparse.Namespace) -> "TableArguments":
 def _predict(arguments: argparse.Namespace) -> None:
     from fewshot_lib.classifier.label_file import predict_file
 
-    predict_file(arguments.folder, _table_arguments(arguments), arguments.keep_columns, arguments.precision)
+    predict_file(
+        arguments.folder,
+        _table_arguments(arguments),
+        arguments.keep_columns,
+        arguments.precision,
+        arguments.top,
+    )
 
 
 def _suggest(arguments: argparse.Namespace) -> None:
     from fewshot_lib.classifier.label_file import suggest_file
 
-    suggest_file(_table_arguments(arguments), arguments.count, arguments.model)
+    suggest_file(_table_arguments(arguments), arguments.count, arguments.model, arguments.random)
+
+
+def _evaluate(arguments: argparse.Namespace) -> None:
+    from fewshot_lib.classifier.evaluate_file import evaluate_file
+
+    table, label_column = _table_arguments(arguments), arguments.label_column
+    print(
+        evaluate_file(
+            arguments.folder, table, label_column, arguments.precision, arguments.calibrate, arguments.json
+        )
+    )
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    from fewshot_lib.classifier.export.folder import export_folder
+
+    print(
+        export_folder(arguments.folder, arguments.out, arguments.encoder, arguments.float32, arguments.force)
+    )
 
 
 def add_commands(commands: Commands) -> None:
     _add_suggest(commands)
     _add_fit(commands)
+    _add_evaluate(commands)
     _add_predict(commands)
+    _add_export(commands)
 
 
 def _add_out(command: argparse.ArgumentParser) -> None:
@@ -72,12 +99,13 @@ def _add_suggest(commands: Commands) -> None:
     suggest.add_argument("file", **TABLE_FILE)
     suggest.add_argument("--count", type=int, required=True, metavar="N", help="how many rows")
     suggest.add_argument("--model", type=Path, metavar="DIR", help="prefer rows that this classifier doubts")
+    suggest.add_argument("--random", action="store_true", help="a fair sample instead, to evaluate on")
     _add_out(suggest)
     add_columns(suggest, "text")
     suggest.add_argument(
         "--encoder",
         metavar="NAME_OR_FOLDER",
-        help="a sentence-transformers model (default: that of --model, or all-MiniLM-L6-v2)",
+        help="a sentence-transformers model (default: that of --model, or one for the texts' language)",
     )
     suggest.add_argument("--device", **DEVICE)
 
@@ -98,7 +126,7 @@ def _add_fit(commands: Commands) -> None:
         "--encoder",
         default=argparse.SUPPRESS,
         metavar="NAME_OR_FOLDER",
-        help="a sentence-transformers model (default: all-MiniLM-L6-v2)",
+        help="a sentence-transformers model (default: one for the texts' language and the task)",
     )
     fit.add_argument(
         "--fine-tune",
@@ -116,9 +144,40 @@ def _add_fit(commands: Commands) -> None:
     fit.add_argument("--device", **DEVICE)
 
 
+def _add_classifier(command: argparse.ArgumentParser) -> None:
+    command.add_argument("folder", type=Path, metavar="DIR", help="a folder that `fewshot fit` saved")
+    command.add_argument(
+        "--encoder", metavar="NAME_OR_FOLDER", help="where its encoder is, if that has moved"
+    )
+
+
+def _add_evaluate(commands: Commands) -> None:
+    evaluate = add_command(commands, "evaluate", _evaluate, "score a classifier on a labelled random sample")
+    _add_classifier(evaluate)
+    evaluate.add_argument("file", **TABLE_FILE)
+    evaluate.add_argument("--precision", type=float, metavar="P", help="also say how much it labels at P")
+    evaluate.add_argument(
+        "--calibrate", action="store_true", help="set its scores and its cuts from this file, in DIR"
+    )
+    evaluate.add_argument("--json", action="store_true", help="print the scores as JSON")
+    add_columns(evaluate, "text", "label")
+    evaluate.add_argument("--device", **DEVICE)
+    evaluate.set_defaults(out=None, force=False)
+
+
+def _add_export(commands: Commands) -> None:
+    export = add_command(
+        commands, "export", _export, "write a classifier that runs without torch or this project"
+    )
+    _add_classifier(export)
+    export.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="a new or empty folder")
+    export.add_argument("--force", action="store_true", help="replace an earlier export in --out")
+    export.add_argument("--float32", action="store_true", help="keep the exact weights, and not 8-bit ones")
+
+
 def _add_predict(commands: Commands) -> None:
     predict = add_command(commands, "predict", _predict, "label each row of a table: text, label, score")
-    predict.add_argument("folder", type=Path, metavar="DIR", help="a folder that `fewshot fit` saved")
+    _add_classifier(predict)
     predict.add_argument("file", **TABLE_FILE)
     predict.add_argument(
         "--keep-columns", action="store_true", help="give back every row and column, or your whole workbook"
@@ -129,9 +188,7 @@ def _add_predict(commands: Commands) -> None:
         metavar="P",
         help="label only the rows that can be labelled this well, such as 0.95, and leave the others empty",
     )
+    predict.add_argument("--top", type=int, default=0, metavar="K", help="add each row's K likeliest labels")
     _add_out(predict)
     add_columns(predict, "text")
-    predict.add_argument(
-        "--encoder", metavar="NAME_OR_FOLDER", help="where its encoder is, if that has moved"
-    )
     predict.add_argument("--device", **DEVICE)

@@ -4,8 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-
-from scipy.sparse import csr_array
+from typing import Any
 
 from fewshot_lib.data.words import tokenize, tokenize_format_1
 
@@ -54,8 +53,10 @@ class Lexicon:
         """A number for each stem of some texts."""
         return {stem: i for i, stem in enumerate(sorted({s for text in texts for s in self.weights(text)}))}
 
-    def matrix(self, texts: Sequence[str], columns: Mapping[str, int]) -> csr_array:
-        """[texts, columns], the part of each text's vector that lies in those columns."""
+    def matrix(self, texts: Sequence[str], columns: Mapping[str, int]) -> Any:
+        """Sparse [texts, columns], the part of each text's vector that lies in those columns."""
+        from scipy.sparse import csr_array  # An exported classifier has no SciPy.
+
         rows = [{columns[s]: w for s, w in self.weights(text).items() if s in columns} for text in texts]
         places = [i for i, row in enumerate(rows) for _ in row], [column for row in rows for column in row]
         values = [weight for row in rows for weight in row.values()]

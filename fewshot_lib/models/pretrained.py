@@ -1,6 +1,7 @@
 """Finding and loading a pretrained sentence encoder. One that is on this machine needs no network."""
 
 import os
+import sys
 import threading
 from contextlib import suppress
 from functools import cache
@@ -12,10 +13,16 @@ from fewshot_lib.storage import digest, file_digest
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 LARGER_ENCODER = "sentence-transformers/all-mpnet-base-v2"
+E5_ENCODER = "intfloat/e5-small-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISIONS = {  # The commits on the model hub that the published scores were measured with.
     DEFAULT_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     LARGER_ENCODER: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    E5_ENCODER: "e6cf8c331891eb24ffe587fdfbdd88e1b760cc34",
+    MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
+PROMPTS = {E5_ENCODER: "query: "}  # Its card asks for this, but its files do not say so.
+_MEGABYTES = {DEFAULT_ENCODER: 90, LARGER_ENCODER: 440, E5_ENCODER: 130, MULTILINGUAL_ENCODER: 480}
 _ONE_AT_A_TIME = threading.Lock()  # While transformers builds a model, it changes torch for every thread.
 _SECONDS_FOR_THE_HUB = 10
 
@@ -84,6 +91,8 @@ def _read_or_download(name: str, device: str) -> Any:
             with suppress(OSError, ValueError, TypeError):  # Its download was cut off, and goes on below.
                 return SentenceTransformer(str(snapshot), device=device, local_files_only=True)
         check_hub(f"the sentence encoder {name!r}")
+        if name in _MEGABYTES:  # The hub's client then shows a bar for each file.
+            print(f"Downloading {name}, {_MEGABYTES[name]} MB", file=sys.stderr)
         return SentenceTransformer(name, device=device, revision=REVISIONS.get(name))
     except (OSError, ValueError) as error:
         reason = str(error).splitlines()[0]

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import batched, pairwise
+from itertools import batched
 from typing import Any
 
 import torch
@@ -19,22 +19,13 @@ from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
 from fewshot_lib.errors import UserError
-from fewshot_lib.models.pretrained import load_encoder
+from fewshot_lib.models.pretrained import PROMPTS, load_encoder
+from fewshot_lib.models.tokenizer import Piece, PieceTokenizer
 
 _CHARACTERS_A_TOKEN = 20  # More than any text needs. It spares the tokenizer a whole book.
+_UNRELATED = ("Rain is forecast for the whole of next week.", "She sold her shares in the bank.")
 _TOKENS_A_BATCH = 1024
 _FEWEST_FOR_ONEDNN = 128  # Tokens of a batch. With fewer, setting it up takes longer than it saves.
-
-type Piece = tuple[int, ...]  # Tokens that the encoder reads at once, with its marks and its prompt.
-
-
-@dataclass(frozen=True, eq=False)
-class Tokenized:
-    """A text's own tokens: their ids, their places in the text, and the number of each one's word."""
-
-    ids: list[int]
-    spans: list[tuple[int, int]]
-    words: list[int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +41,14 @@ class SentenceEncoder:
     """A sentence-transformers model, which reads `max_tokens` at once. It is loaded when it is first used.
 
     A `bare` one is the transformer alone: it has no prompt, and its vector is the mean of the top states.
+    A `prompt` takes the place of the model's own.
     """
 
-    def __init__(self, name: str, device: str, max_tokens: int, bare: bool = False) -> None:
+    def __init__(
+        self, name: str, device: str, max_tokens: int, bare: bool = False, prompt: str | None = None
+    ) -> None:
         self.name, self.device, self.max_tokens, self.bare = name, device, max_tokens, bare
+        self._prompt = "" if bare else PROMPTS.get(name) if prompt is None else prompt
         self.tuned: dict[str, Tensor] = {}  # The weights that fine-tuning has changed.
 
     @cached_property
@@ -67,14 +62,15 @@ class SentenceEncoder:
 
     def with_weights(self, tuned: Mapping[str, Tensor]) -> "SentenceEncoder":
         """An encoder with a transformer of its own, in which some weights are replaced."""
-        encoder = SentenceEncoder(self.name, self.device, self.max_tokens, self.bare)
+        encoder = SentenceEncoder(self.name, self.device, self.max_tokens, self.bare, self._prompt)
         encoder.transformer, encoder.tuned = copy.deepcopy(self.transformer), dict(tuned)
         encoder.transformer.load_state_dict(self.transformer.state_dict() | encoder.tuned)
         return encoder
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle names the model, as a saved classifier does. transformers 5 cannot pickle a used one."""
-        kept = {name: value for name, value in vars(self).items() if name not in ("model", "transformer")}
+        loaded = ("model", "transformer", "tokenizer")
+        kept = {name: value for name, value in vars(self).items() if name not in loaded}
         return kept | {"fingerprint": self.fingerprint}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -88,82 +84,35 @@ class SentenceEncoder:
 
     def __call__(self, texts: Sequence[str]) -> list[Encoded]:
         """The start of each text, encoded."""
-        return self.encode(self.starts([self._shortened(text) for text in texts]))
+        return self.encode(self.tokenizer.starts([self._shortened(text) for text in texts]))
+
+    def words(self, text: str) -> list[tuple[str, list[int]]]:
+        """Each word of a text's start, with the positions of its tokens."""
+        return self.tokenizer.words(self._shortened(text))
 
     def _shortened(self, text: str) -> str:
-        return text[: _CHARACTERS_A_TOKEN * min(self.max_tokens, self.model.max_seq_length)]
-
-    # From a text to pieces.
+        return text[: _CHARACTERS_A_TOKEN * self.tokenizer.max_tokens]
 
     @cached_property
     def prompt(self) -> str:
         """What the model asks to have before every text, such as "query: "."""
-        return "" if self.bare else self.model.prompts.get(self.model.default_prompt_name, "")
+        own = self.model.prompts.get(self.model.default_prompt_name, "")
+        return own if self._prompt is None else self._prompt
 
     @cached_property
-    def _prompt_ids(self) -> list[int]:
-        return self.model.tokenizer(self.prompt.rstrip(" "), add_special_tokens=False)["input_ids"]
-
-    @cached_property
-    def frame(self) -> tuple[list[int], list[int]]:
-        """The tokens before a text's own, which are a mark and the prompt, and the mark after them."""
-        probe = self.model.tokenizer("a", return_special_tokens_mask=True)
-        own = [position for position, is_mark in enumerate(probe["special_tokens_mask"]) if not is_mark]
-        return probe["input_ids"][: own[0]] + self._prompt_ids, probe["input_ids"][own[-1] + 1 :]
-
-    @property
-    def room(self) -> int:
-        """How many of a text's own tokens fit in a piece."""
-        return max(1, min(self.max_tokens, self.model.max_seq_length) - sum(map(len, self.frame)))
-
-    def _after_prompt(self, texts: Sequence[str]) -> Any:
-        """A word's tokens can depend on what precedes it, so a text is cut up together with the prompt."""
-        prompted = [self.prompt + text for text in texts]
-        return self.model.tokenizer(prompted, add_special_tokens=False, verbose=False)
-
-    def tokenize(self, texts: Sequence[str]) -> list[Tokenized]:
-        """Whole texts, however long."""
-        first, shift = len(self._prompt_ids), len(self.prompt)
-        tokenized = []
-        for tokens in self._after_prompt(texts).encodings:
-            spans = [(max(0, start - shift), end - shift) for start, end in tokens.offsets[first:]]
-            tokenized.append(Tokenized(tokens.ids[first:], spans, tokens.word_ids[first:]))
-        return tokenized
-
-    def piece(self, ids: Sequence[int]) -> Piece:
-        before, after = self.frame
-        return (*before, *ids[: self.room], *after)
-
-    def starts(self, texts: Sequence[str]) -> list[Piece]:
-        """As much of each text as one piece can hold."""
-        return [self.piece(ids[len(self._prompt_ids) :]) for ids in self._after_prompt(texts)["input_ids"]]
-
-    def words(self, text: str, cuts: Sequence[int] | None = None) -> list[tuple[str, list[int]]]:
-        """Each word that is read, with its tokens' positions among those of the pieces, laid end to end.
-
-        `cuts` has the token that each piece starts with, and then the end. By default only the start is read.
-        """
-        [tokens] = self.tokenize([text if cuts else self._shortened(text)])
-        cuts = cuts or [0, min(self.room, len(tokens.ids))]
-        before, after = map(len, self.frame)
-        own: dict[int, list[int]] = defaultdict(list)
-        positions = []
-        for number, (start, end) in enumerate(pairwise(cuts)):
-            for token in range(start, end):
-                own[tokens.words[token]].append(token)
-                positions.append(token + before + number * (before + after))
-        return [
-            (text[tokens.spans[word[0]][0] : tokens.spans[word[-1]][1]], [positions[token] for token in word])
-            for word in own.values()
-        ]
-
-    # From pieces to vectors.
+    def tokenizer(self) -> PieceTokenizer:
+        theirs, most = self.model.tokenizer, min(self.max_tokens, self.model.max_seq_length)
+        return PieceTokenizer(theirs.backend_tokenizer, self.prompt, most, theirs.unk_token_id)
 
     def forward(self, pieces: Sequence[Piece]) -> tuple[Tensor, Sequence[Tensor]]:
         """The B pieces' vectors, and each layer's states [B, T, H]. Shorter pieces are padded."""
         rows = [torch.tensor(piece, device=self.device) for piece in pieces]
         ids = nn.utils.rnn.pad_sequence(rows, True, self.model.tokenizer.pad_token_id or 0)
         mask = nn.utils.rnn.pad_sequence([torch.ones_like(row) for row in rows], True)
+        return self.forward_ids(ids, mask)
+
+    def forward_ids(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Sequence[Tensor]]:
+        """The same, from padded pieces [B, T], and a mask that is 0 at the padding."""
         output = self.transformer(input_ids=ids, attention_mask=mask, output_hidden_states=True)
         if self.bare:
             return F.normalize((output.hidden_states[-1] * mask[:, :, None]).sum(dim=1)), output.hidden_states
@@ -173,7 +122,7 @@ class SentenceEncoder:
             "all_layer_embeddings": output.hidden_states,
         }
         if self.prompt:  # Some models leave it out of their pooling.
-            features["prompt_length"] = len(self.frame[0])
+            features["prompt_length"] = len(self.tokenizer.frame[0])
         for module in list(self.model)[1:]:
             features = module(features)
         vectors = features["sentence_embedding"][:, : self.model.truncate_dim]
@@ -198,9 +147,15 @@ class SentenceEncoder:
     @cached_property
     def pools_by_mean(self) -> bool:
         """Whether its vector is the mean of the top states, so that each token has a share in it."""
-        [probe] = self.encode(self.starts(["Rain is forecast for the whole of next week."]))
+        [probe] = self(_UNRELATED[:1])
         mean = F.normalize(probe.layers[-1], dim=0)
         return probe.vector.shape == mean.shape and torch.allclose(probe.vector, mean, atol=1e-5)
+
+    @cached_property
+    def is_narrow(self) -> bool:
+        """Whether all its vectors point much the same way, as those of E5 and BGE do."""
+        one, other = self(_UNRELATED)
+        return bool(one.vector @ other.vector > 0.5)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -27,8 +27,8 @@ def attention_keys(vectors: Tensor, targets: Tensor) -> Tensor:
 
 
 def best_match(states: Tensor, keys: Tensor) -> Tensor:
-    """[T], the attention's logits. A token [T, H] weighs more the better it matches any key [N, H]."""
-    return (keys @ states.T).amax(0) / states.norm(dim=1).clamp(min=1e-8)
+    """[..., T], the attention's logits. A token [..., T, H] weighs more the better it matches a key."""
+    return (keys @ states.mT).amax(-2) / states.norm(dim=-1).clamp(min=1e-8)
 
 
 def embed(texts: Sequence[Encoded], weights: Mapping[str, Tensor]) -> Tensor:

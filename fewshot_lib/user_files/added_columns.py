@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from fewshot_lib.user_files.csv_output import Cell
 from fewshot_lib.user_files.own_workbook import WorkbookCopy
 from fewshot_lib.user_files.rows import WholeTable
 from fewshot_lib.user_files.tables import Note
-from fewshot_lib.user_files.writing import Cell, check_fits, is_workbook, write_rows_of
+from fewshot_lib.user_files.writing import check_fits, is_workbook, write_rows_of
 
 type ColumnWriter = Callable[[Iterable[Sequence[Cell]]], None]  # It takes the new cells of each row.
 

@@ -29,6 +29,8 @@ from fewshot_lib.user_files.texts import TextCells, TextColumns, column_names
 
 MAX_ROWS = 200_000
 MAX_LABELS = 1_000
+PICKED_COLUMN = "picked_as"  # `suggest` notes there how it chose a row.
+TYPICAL, DOUBTFUL, RANDOM = "typical", "doubtful", "random"
 _AUTOCORRECTED = str.maketrans("‘’“”–—", "''\"\"--")
 
 
@@ -38,6 +40,7 @@ class Labelled:
 
     documents: list[Document]  # One whose cell says `[]` has no labels.
     lines: list[int]  # Where each document first stands in the file.
+    picked: list[bool]  # Whether each was chosen on purpose, and so is no fair sample.
     multi_label: bool
     splits: dict[str, dict[str, int]]  # For each label: its values in the `split` column, and their lines.
     notes: list[str]
@@ -67,9 +70,12 @@ def read_labelled(
     """A row with an empty label cell is left out. One that says `[]` is kept, unless told otherwise."""
     notes: list[str] = []
     examples: list[_Example] = []
+    picked: set[str] = set()
     splits: dict[str, dict[str, int]] = defaultdict(dict)
     left_out: dict[str, list[int]] = defaultdict(list)  # The lines, for each reason.
-    for line, (text, split, *cells) in _example_rows(path, text_column, label_column, notes.append, encoding):
+    for line, (text, split, picked_as, *cells) in _example_rows(
+        path, text_column, label_column, notes.append, encoding
+    ):
         labels = labels_in(cells, f"{path}, line {line}")
         if not text:
             left_out["with no text"].append(line)
@@ -78,6 +84,8 @@ def read_labelled(
             left_out["with no label"].append(line)
             continue
         examples.append(_Example(line, text, labels))
+        if picked_as.lower() in (TYPICAL, DOUBTFUL):
+            picked.add(same_text(text))
         for label in labels:
             splits[label].setdefault(split, line)
         if len(examples) > MAX_ROWS:
@@ -99,21 +107,26 @@ def read_labelled(
     for reason, lines in left_out.items():
         notes.append(f"left out {'line' if len(lines) == 1 else 'lines'} {some(sorted(lines))}, {reason}")
     documents = [Document(f"{i:06}", each.text, tuple(each.labels)) for i, each in enumerate(distinct)]
-    return Labelled(documents, [each.line for each in distinct], multi_label, dict(splits), notes)
+    were_picked = [same_text(each.text) in picked for each in distinct]
+    return Labelled(
+        documents, [each.line for each in distinct], were_picked, multi_label, dict(splits), notes
+    )
 
 
 def _example_rows(
     path: Path, text_column: TextColumns, label_column: str, note: Note, encoding: str | None
 ) -> Iterator[FileRow]:
-    """Rows of a text, a split and label cells. Jira gives each label a column, and calls them all alike."""
+    """Rows of a text, a split, how it was picked, and label cells. Jira has several columns of one name."""
     names = column_names(text_column)
-    table = open_table(path, Wanted([*names, label_column], ["split"], len(names)), note, encoding)
+    table = open_table(
+        path, Wanted([*names, label_column], ["split", PICKED_COLUMN], len(names)), note, encoding
+    )
     text_cells = TextCells.find(path, table.header, names)
-    split = find_column(path, table.header, "split")
+    split, picked_as = (find_column(path, table.header, name) for name in ("split", PICKED_COLUMN))
     labels = find_columns(table.header, label_column)
     if len(labels) > 1:
         note(f"{len(labels)} columns are called {label_column!r}, so a row has the labels of them all")
-    return select_cells(table, text_cells, [split, *labels])
+    return select_cells(table, text_cells, [split, picked_as, *labels])
 
 
 def _merge_copies(

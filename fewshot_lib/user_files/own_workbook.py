@@ -18,9 +18,9 @@ from openpyxl.xml.constants import ARC_CONTENT_TYPES, REL_NS, XLSM, XLSX
 from fewshot_lib.errors import UserError
 from fewshot_lib.storage import atomic
 from fewshot_lib.user_files import sheet_xml
+from fewshot_lib.user_files.csv_output import Cell
 from fewshot_lib.user_files.sheet_xml import Element
 from fewshot_lib.user_files.tables import Note, Sheet
-from fewshot_lib.user_files.writing import Cell
 
 _MAX_COLUMNS = 16_384  # Excel's own limit.
 _MACROS = "vbaProject"  # In the name of each part that holds or signs them.

@@ -9,8 +9,9 @@ from openpyxl.utils import coordinate_to_tuple, get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.xml.constants import SHEET_MAIN_NS, XML_NS
 
+from fewshot_lib.user_files.csv_output import SCORE_DECIMALS, Cell
 from fewshot_lib.user_files.workbooks import is_hidden
-from fewshot_lib.user_files.writing import SCORE_DECIMALS, Cell, escape
+from fewshot_lib.user_files.writing import escape
 
 type Element = Any
 

@@ -1,6 +1,5 @@
 """Writing a table as CSV or xlsx, so that users' text stays text and our readers get it back unchanged."""
 
-import csv
 import os
 import re
 import sys
@@ -9,7 +8,7 @@ from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from reprlib import repr as short
-from typing import Any, TextIO
+from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
@@ -17,15 +16,12 @@ from openpyxl.utils import get_column_letter
 
 from fewshot_lib.errors import UserError
 from fewshot_lib.storage import atomic
-from fewshot_lib.user_files import formulas
+from fewshot_lib.user_files.csv_output import SCORE_DECIMALS, Cell, write_csv
 from fewshot_lib.user_files.rows import WholeTable
 from fewshot_lib.user_files.tables import Note
 from fewshot_lib.user_files.workbooks import MAX_SHEET_ROWS, ShownValue
 
-type Cell = str | float  # A float is a score.
-
 MAX_CELL_CHARACTERS = 32_767  # Excel's own limit.
-SCORE_DECIMALS = 4
 # What XML cannot hold, and an underscore that would be taken for the start of such a character's escape.
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
@@ -47,6 +43,13 @@ def check_destination(
     folder = Path(os.path.realpath(out)).parent
     if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
         raise UserError(f"{folder} is not a folder that you can write to; make it, or choose another")
+
+
+def check_folder(out: Path) -> None:
+    """Refuse, before the long work, a folder that could be neither made nor written in."""
+    nearest = next(folder for folder in (out, *out.absolute().parents) if os.path.lexists(folder))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise UserError(f"{nearest} is not a folder that you can write to; give another --out")
 
 
 def check_fits(rows: Iterable[Sequence[Cell]], out: Path | None) -> None:
@@ -76,32 +79,18 @@ def write_table(
     """Write a .csv or .xlsx file, whole or not at all. With no destination, print CSV."""
     all_rows = chain([header], rows)
     if destination is None:
-        _write_csv(all_rows, sys.stdout)
+        write_csv(all_rows, sys.stdout)
         return
     with atomic(destination) as draft:
         if is_workbook(destination):
             _write_workbook(_within_excel_limits(all_rows, destination), draft, hidden_columns)
         else:
             with draft.open("w", encoding="utf-8", newline="") as file:
-                _write_csv(all_rows, file)
+                write_csv(all_rows, file)
 
 
 def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in (".xlsx", ".xlsm")
-
-
-def _write_csv(rows: Iterable[Sequence[Cell]], file: TextIO) -> None:
-    plain = csv.writer(file, lineterminator="\n")
-    quoting_all = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
-    for row in rows:
-        cells = [_csv_cell(cell) for cell in row]
-        # Outside quotes, a reader drops a leading space or byte-order mark, and ends a row at a \r.
-        needs_quotes = any(cell.startswith((" ", "\ufeff")) or "\r" in cell for cell in cells)
-        (quoting_all if needs_quotes else plain).writerow(cells)
-
-
-def _csv_cell(cell: Cell) -> str:
-    return formulas.disarm(cell) if isinstance(cell, str) else f"{cell:.{SCORE_DECIMALS}f}"
 
 
 def _within_excel_limits(rows: Iterable[Sequence[Cell]], out: Path) -> Iterator[Sequence[Cell]]:

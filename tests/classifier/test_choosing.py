@@ -3,7 +3,7 @@ from made_up_examples import LABELS, TEXTS
 
 from fewshot_lib.classifier import FewShotClassifier, suggest
 from fewshot_lib.classifier.choosing import typical
-from fewshot_lib.classifier.self_training import sample_distinct
+from fewshot_lib.classifier.copies import sample_distinct
 
 
 def test_the_middle_of_each_cluster_is_chosen_and_the_largest_comes_first():
@@ -35,7 +35,7 @@ def test_with_a_classifier_it_looks_where_that_is_unsure():
 
 def test_a_sample_has_no_blank_or_copy_and_does_not_depend_on_the_order():
     texts = ["", " ", *TEXTS, TEXTS[0].upper()]
-    assert sample_distinct(texts, 99) == list(range(2, 11))
+    assert sorted(sample_distinct(texts, 99)) == list(range(2, 11))
     forwards, backwards = ({own[i] for i in sample_distinct(own, 4)} for own in (TEXTS, TEXTS[::-1]))
     assert forwards == backwards
     assert len(forwards) == 4

@@ -23,17 +23,17 @@ FILE = "classifier.safetensors"
 
 @pytest.fixture(scope="module")
 def fitted():
-    return FewShotClassifier().fit(TEXTS, LABELS)
+    return FewShotClassifier(DEFAULT_ENCODER).fit(TEXTS, LABELS)
 
 
 @pytest.mark.parametrize("fine_tune", [False, True])
 def test_a_saved_classifier_gives_the_same_scores(fitted, tmp_path, fine_tune):
     before = fitted.predict_proba(NEW)
-    classifier = FewShotClassifier(fine_tune=fine_tune).fit(TEXTS, LABELS)
+    classifier = FewShotClassifier(DEFAULT_ENCODER, fine_tune=fine_tune).fit(TEXTS, LABELS)
     classifier.save(tmp_path / "new" / "folder")
     loaded = FewShotClassifier.load(tmp_path / "new" / "folder")
     np.testing.assert_array_equal(loaded.predict_proba(NEW), classifier.predict_proba(NEW))
-    assert loaded.get_params() == classifier.get_params()
+    assert loaded.get_params() == classifier.get_params() | {"encoder": classifier.encoder_}
     assert loaded.explain(NEW[0]) == classifier.explain(NEW[0])
     assert loaded.route(NEW, 0.6) == classifier.route(NEW, 0.6)
     assert np.allclose(loaded.predict_proba(NEW), before, rtol=1e-3, atol=0) != fine_tune
@@ -97,7 +97,7 @@ def test_format_2_still_ignores_the_pooling_and_the_prompt_of_its_encoder(tmp_pa
 @pytest.mark.filterwarnings("ignore::fewshot_lib.classifier.limits.Caution")
 def test_any_labels_come_back_from_the_file_with_their_scores(tmp_path_factory, names, as_lists):
     labels = [[names[i // 3]] if as_lists else names[i // 3] for i in range(len(TEXTS))]
-    fitted, folder = FewShotClassifier().fit(TEXTS, labels), tmp_path_factory.mktemp("saved")
+    fitted, folder = FewShotClassifier(DEFAULT_ENCODER).fit(TEXTS, labels), tmp_path_factory.mktemp("saved")
     fitted.save(folder)
     loaded = FewShotClassifier.load(folder)
     assert loaded.classes_.tolist() == sorted(names)

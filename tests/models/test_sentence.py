@@ -8,6 +8,7 @@ from sentence_transformers import SentenceTransformer, models
 from tiny_encoder import write_encoder
 
 from fewshot_lib.classifier import FewShotClassifier
+from fewshot_lib.classifier.embedder import Embedder
 from fewshot_lib.classifier.reader import Reader
 from fewshot_lib.errors import UserError
 from fewshot_lib.models.pretrained import DEFAULT_ENCODER, load_encoder
@@ -35,9 +36,11 @@ def test_the_methods_and_the_classifier_get_the_vectors_of_sentence_transformers
     theirs = model.encode(texts, normalize_embeddings=True)
     encoder = SentenceEncoder(folder, "cpu", 128)
     np.testing.assert_allclose(torch.stack([each.vector for each in encoder(texts)]), theirs, atol=1e-5)
-    padded, _ = encoder.forward(encoder.starts(texts))
+    padded, _ = encoder.forward(encoder.tokenizer.starts(texts))
     np.testing.assert_allclose(padded, theirs, atol=1e-5)
-    np.testing.assert_allclose(Reader(encoder).read(NEW).top, theirs[:3], atol=1e-5)
+    np.testing.assert_allclose(
+        Embedder(encoder, {}).plain(Reader(encoder.tokenizer).read(NEW)), theirs[:3], atol=1e-5
+    )
 
 
 def test_a_bare_encoder_is_the_mean_of_its_transformer(folder):

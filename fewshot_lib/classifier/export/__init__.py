@@ -1,0 +1,1 @@
+"""A classifier that runs without torch and without this project. Start at `folder.py`."""
