@@ -34,6 +34,7 @@ parts:
       - file: book/field
       - file: book/benchmark
       - file: book/own-data
+      - file: book/encoders
       - file: book/speed
   - caption: Course
     chapters:

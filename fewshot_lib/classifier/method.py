@@ -16,7 +16,7 @@ from fewshot_lib.methods.sentence.heads import passing
 class Classifier(Method):
     """It learns nothing from a corpus. Each task gets what `fewshot fit` would make of its support set."""
 
-    sentence_encoder: str = "auto"  # The one that suits each task.
+    sentence_encoder: str | None = None  # None: the one that suits each task.
     label_names: bool = True  # Where they are words.
     fine_tune: bool = True  # Where the examples are enough for it.
 
@@ -36,7 +36,10 @@ class Classifier(Method):
             "auto" if wanted else False for wanted in (self.label_names, self.fine_tune)
         )
         classifier = FewShotClassifier().set_params(
-            encoder=self.sentence_encoder, label_names=label_names, fine_tune=fine_tune, device=device
+            encoder=self.sentence_encoder or "auto",
+            label_names=label_names,
+            fine_tune=fine_tune,
+            device=device,
         )
         labels = np.array(support.labels)
         lists = [labels[row > 0].tolist() for row in support.targets]

@@ -14,7 +14,7 @@ from fewshot_lib.experiments.records import find_record
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.experiments.user_methods import find_row
 from fewshot_lib.methods.baselines.ulmfit import Ulmfit
-from fewshot_lib.models.pretrained import DEFAULT_ENCODER, load_encoder, local_folder
+from fewshot_lib.models.pretrained import DEFAULT_ENCODER, E5_ENCODER, load_encoder, local_folder
 
 type Missing = dict[str, Callable[[], object]]  # Each thing's name, and the call that downloads it.
 
@@ -29,7 +29,7 @@ def prefetch(specs: Iterable[Spec]) -> None:
 def prefetch_book(specs: Iterable[Spec], options: Options, since: float) -> None:
     """Download what the notebooks read themselves, and what the runs read that have no record yet."""
     missing = _missing_files(REUTERS.downloads() + vectors_downloads(options.vectors or "spacy"))
-    missing |= _missing_encoders([DEFAULT_ENCODER])
+    missing |= _missing_encoders([DEFAULT_ENCODER, E5_ENCODER])
     if not options.scheduler:  # A cluster's workers download for themselves.
         missing |= _missing_for([spec for spec in specs if not find_record(spec, since)])
     _download(missing)

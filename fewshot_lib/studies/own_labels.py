@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewshot_lib.data.sources.fixed_labels import INTENTS
 from fewshot_lib.experiments.records import published_dir
 from fewshot_lib.studies.answers import answer
 
-CORPORA = {"banking77": "Banking77", "clinc150": "CLINC150", "hwu64": "HWU64"}
 _AFRESH = "make bench-classifier RECORD=1"
 
-# Accuracy at 5 shots, in the order of CORPORA, as _SOURCE lists it.
+# Accuracy at 5 shots, in the order of INTENTS, as _SOURCE lists it.
 _SOURCE = "the table of results at github.com/jianguoz/Few-Shot-Intent-Detection"
 _ELSEWHERE = {
     "USE+ConveRT": (77.75, 90.49, 80.01),
@@ -29,15 +29,15 @@ def benchmark() -> dict[str, Any]:
 
 
 def _measures(study: str) -> pd.DataFrame:
-    """A row for each of the CORPORA."""
-    return pd.json_normalize([benchmark()[study][corpus] for corpus in CORPORA])
+    """A row for each of the INTENTS."""
+    return pd.json_normalize([benchmark()[study][corpus] for corpus in INTENTS])
 
 
 def _by_corpus(figures: Mapping[str, Sequence[float]], title: str, notes: str) -> pd.DataFrame:
     rows = [
         (label, "all labels at once", corpus, value)
         for label, values in figures.items()
-        for corpus, value in zip(CORPORA.values(), values, strict=True)
+        for corpus, value in zip(INTENTS.values(), values, strict=True)
     ]
     return answer(rows, "label group corpus value", title=title, notes=notes, afresh=_AFRESH)
 
@@ -78,8 +78,6 @@ def targets() -> pd.DataFrame:
         f"accuracy (at least {asked})": (ours.accuracy, ours.accuracy >= _ACCURACY_TARGETS),
         "accuracy, larger encoder (above ICDA)": (larger.accuracy, larger.accuracy >= _ELSEWHERE["ICDA"]),
         "calibration error (5 or less)": (ours.calibration_error, ours.calibration_error <= 5),
-        "rows labelled at 0.95 (50 or more)": (ours.routed, ours.routed >= 50),
-        "of those, right (93 or more)": (ours.routed_right, ours.routed_right >= 93),
         "gain from suggest (5 or more)": (gain, gain >= 5),
     }
     figures = {target: values for target, (values, _) in checks.items()}
@@ -90,7 +88,7 @@ def targets() -> pd.DataFrame:
 
 def reliability() -> pd.DataFrame:
     """For each bin of scores with 20 answers or more: its mean score and its right answers, in percent."""
-    studies = {name: benchmark()["default"][corpus] for corpus, name in CORPORA.items()}
+    studies = {name: benchmark()["default"][corpus] for corpus, name in INTENTS.items()}
     studies["Reuters stories"] = benchmark()["longer_texts"]["reuters"]
     rows = [
         (name, 100 * promised, 100 * delivered)

@@ -21,15 +21,12 @@ import pandas as pd
 import fewshot_lib.classifier
 from fewshot_lib.classifier import FewShotClassifier, suggest
 from fewshot_lib.classifier.answering import in_batches
-from fewshot_lib.classifier.calibration import calibration_error, reliability
+from fewshot_lib.classifier.calibration_fitting import calibration_error, reliability
 from fewshot_lib.classifier.examples import make_task
 from fewshot_lib.classifier.limits import Caution
-from fewshot_lib.classifier.reader import Reader
-from fewshot_lib.classifier.training import Trainer
 from fewshot_lib.data.corpora import load_manifest
 from fewshot_lib.data.sources import reuters
-from fewshot_lib.data.sources.fixed_labels import INTENTS as FOLDERS
-from fewshot_lib.data.sources.fixed_labels import read_part
+from fewshot_lib.data.sources.fixed_labels import INTENTS, read_part
 from fewshot_lib.experiments.records import published_dir
 from fewshot_lib.hardware import processor
 from fewshot_lib.models.pretrained import DEFAULT_ENCODER, LARGER_ENCODER
@@ -37,6 +34,7 @@ from fewshot_lib.storage import atomic, cache_dir, digest, file_digest
 
 PRECISION = 0.95
 RANDOM_DRAWS = 3
+INBOX_ROWS = 10_000
 
 
 def percent(share):
@@ -55,6 +53,7 @@ def judge(classifier, texts, labels):
         "accuracy": percent(right.mean()),
         "calibration_error": percent(calibration_error(probabilities.max(axis=1), right)),
         "reliability": reliability(probabilities.max(axis=1), right).round(4).tolist(),
+        "unreadable": sum(not answer.readable for answer in answers),
         "routed": percent(accepted.mean()),
         "routed_right": percent(right[accepted].mean()) if accepted.any() else None,
     }
@@ -63,8 +62,10 @@ def judge(classifier, texts, labels):
 def accuracy_alone(encoder, examples, queries, names=None):
     """The accuracy of `fit`, without the folds that calibrate it, which change no answer."""
     task = make_task(*examples, names, "auto")
-    scorer = Trainer(Reader.of(encoder, "cpu"), task, "auto").scorer(without=np.empty(0, int))
-    columns = np.concatenate([scorer.outputs(batch).raw.argmax(dim=1) for batch in in_batches(queries[0])])
+    trainer = FewShotClassifier(encoder)._trainer(task, [])
+    scorer = trainer.scorer(without=np.empty(0, int))
+    outputs = [scorer.outputs(trainer.reader.read(batch)) for batch in in_batches(queries[0])]
+    columns = np.concatenate([each.raw.argmax(axis=1) for each in outputs])
     return percent(np.mean(task.classes[columns] == np.array(queries[1])))
 
 
@@ -137,10 +138,13 @@ def cost_of(*arguments):
 
 
 def costs(corpus, _part):
-    """The inbox is the three corpora's training texts, numbered so that all 100,000 differ."""
-    pool = [text for name in FOLDERS for text in read_part(name, "train")[0]]
+    """The inbox is the three corpora's training texts, numbered so that they all differ."""
+    pool = [text for name in INTENTS for text in read_part(name, "train")[0]]
     inbox = pd.DataFrame(
-        {"id": range(100_000), "text": [f"{pool[i % len(pool)]} {i // len(pool)}" for i in range(100_000)]}
+        {
+            "id": range(INBOX_ROWS),
+            "text": [f"{pool[i % len(pool)]} {i // len(pool)}" for i in range(INBOX_ROWS)],
+        }
     )
     texts, labels = read_part(corpus, "train_5")
     with tempfile.TemporaryDirectory() as name:
@@ -149,6 +153,7 @@ def costs(corpus, _part):
         pd.DataFrame({"text": texts, "label": labels}).to_csv(examples, index=False)
         inbox.to_csv(rows, index=False)
         return {
+            "rows": INBOX_ROWS,
             "machine": f"{processor()}, {os.cpu_count()} cores",
             "fit_frozen": cost_of("fit", examples, "--out", saved, "--no-fine-tune"),
             "fit": cost_of("fit", examples, "--out", saved),
@@ -160,11 +165,11 @@ def costs(corpus, _part):
 
 
 STUDIES = {
-    "default": (default, FOLDERS),
-    "frozen": (frozen, FOLDERS),
-    "larger": (larger, FOLDERS),
-    "names": (names, FOLDERS),
-    "suggested": (suggested, FOLDERS),
+    "default": (default, INTENTS),
+    "frozen": (frozen, INTENTS),
+    "larger": (larger, INTENTS),
+    "names": (names, INTENTS),
+    "suggested": (suggested, INTENTS),
     "longer_texts": (longer_texts, ["reuters"]),
     "costs": (costs, ["banking77"]),
 }
@@ -188,15 +193,16 @@ def main():
     parser.add_argument("--part", choices=["valid", "test"], default="test")
     parser.add_argument("--record", action="store_true", help="store the figures for the book's chapter")
     arguments = parser.parse_args()
-    if arguments.record and (arguments.part != "test" or arguments.only != list(STUDIES)):
-        parser.error("the record holds every study, on the test part")
+    if arguments.record and arguments.part != "test":
+        parser.error("the record is of the test part")
     warnings.simplefilter("ignore", Caution)
     results = {
         study: {corpus: measure(study, corpus, arguments.part) for corpus in STUDIES[study][1]}
         for study in arguments.only
     }
     if arguments.record:
-        (published_dir() / "classifier.json").write_text(json.dumps({"format": 1} | results) + "\n")
+        path = published_dir() / "classifier.json"  # With --only, the other studies stay as they are.
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | results) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from made_up_examples import LABELS, TEXTS
 
 from fewshot_lib.classifier import FewShotClassifier, suggest
@@ -39,3 +40,10 @@ def test_a_sample_has_no_blank_or_copy_and_does_not_depend_on_the_order():
     forwards, backwards = ({own[i] for i in sample_distinct(own, 4)} for own in (TEXTS, TEXTS[::-1]))
     assert forwards == backwards
     assert len(forwards) == 4
+
+
+def test_a_random_sample_takes_common_and_rare_texts_as_they_come():
+    texts = [f"{'rare' if i < 400 else 'common'} {i}" for i in range(4000)]
+    chosen = suggest(texts, 1000, random=True)
+    assert len(set(chosen)) == 1000
+    assert np.mean(np.array(chosen) < 400) == pytest.approx(0.1, abs=0.025)

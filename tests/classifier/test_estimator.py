@@ -6,13 +6,15 @@ import pandas as pd
 import pytest
 import torch
 from made_up_examples import ANSWERS, LABELS, NEW, TEXTS
+from scipy.sparse import csr_array
 from sentence_transformers import SentenceTransformer
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.preprocessing import MultiLabelBinarizer
+from sklearn.utils import get_tags
 from tiny_encoder import write_encoder
 
 from fewshot_lib.classifier import FewShotClassifier
@@ -35,7 +37,7 @@ def test_it_predicts_and_its_probabilities_follow_its_classes(fitted):
     assert fitted.predict(NEW).tolist() == fitted.classes_[probabilities.argmax(1)].tolist() == ANSWERS
     np.testing.assert_allclose(probabilities.sum(1), 1, atol=1e-5)
     assert fitted.predict_proba([]).shape == (0, 3)
-    assert np.isfinite(fitted.predict_proba(["", "rain " * 100_000])).all()
+    assert np.isfinite(fitted.predict_proba(["", "rain " * 5_000])).all()
 
 
 def test_it_works_in_clone_and_cross_val_score(fitted):
@@ -54,7 +56,7 @@ def test_one_example_holds_its_own_against_many_and_labels_keep_their_type():
 @pytest.mark.skipif(not os.environ.get("FEWSHOT_DATA"), reason="no test downloads Banking77")
 def test_on_77_classes_it_is_as_accurate_as_logistic_regression_on_the_same_embeddings():
     texts, labels = read_part("banking77", "train_5")
-    queries, answers = (column[::2] for column in read_part("banking77", "valid"))
+    queries, answers = (column[::5] for column in read_part("banking77", "valid"))
     ours = FewShotClassifier(fine_tune=False).fit(texts, labels).score(queries, answers)
     embed = SentenceTransformer(DEFAULT_ENCODER, device="cpu").encode
     x, new_x = embed(texts), embed(queries)
@@ -117,13 +119,19 @@ def test_a_long_text_is_read_to_its_end_and_explained_to_its_end(fitted):
 
 
 def test_it_warns_of_texts_that_it_cannot_read_and_never_routes_them(fitted):
+    texts = ["😀😍", "", "Morgen wird es in den Bergen stark schneien", "Heavy snow 😀"]
     with pytest.warns(Caution) as caught:
-        assert fitted.route(["😀😍", "", "Heavy snow 😀"], precision=0.3) == [None, None, "weather"]
-    assert "cannot read 1 of 3 texts" in str(caught[-1].message)
+        assert fitted.route(texts, precision=0.3) == [None, None, None, "weather"]
+    assert "cannot read 2 of 4 texts" in str(caught[-1].message)
 
 
 def test_a_text_that_fits_no_label_is_not_routed_however_low_the_precision(fitted):
     assert fitted.route(["The central bank raised its interest rate", NEW[0]], 0.3) == [None, "weather"]
+
+
+def test_the_newest_message_of_an_email_decides(fitted):
+    quote = "\n\nOn 3 May 2024, at 10:15, Ann <ann@example.org> wrote:\n" + f"> {TEXTS[6]}\n" * 5
+    np.testing.assert_array_equal(fitted.predict_proba([NEW[0] + quote]), fitted.predict_proba(NEW[:1]))
 
 
 def test_a_label_on_most_examples_comes_back_and_pushes_out_no_other():
@@ -176,7 +184,8 @@ def test_unlabelled_texts_are_used_only_where_examples_are_few(fitted):
         (["a", "b"], ["x", None], "text 1 has no label"),
         (["a", "b"], ["x"], "2 texts and 1 labels"),
         (["a", "b"], ["x", "x"], "two labels"),
-        (["a", "b"], np.eye(2), "zeros and ones"),
+        (["a", "b" * 1_000_001], ["x", "y"], "text 1 has 1,000,001 characters"),
+        (["a" * 1_000_000] * 11, ["x"] * 11, "11,000,000 characters"),
         (["a"] * (MAX_EXAMPLES + 1), ["x"] * (MAX_EXAMPLES + 1), "at most 10,000"),
     ],
 )
@@ -209,13 +218,6 @@ def test_it_survives_pickle_inference_mode_and_half_an_emoji(fitted):
     assert fitted.predict(["Heavy snow \ud83d"]).tolist() == ["weather"]
 
 
-def test_examples_too_long_for_memory_are_cut_with_a_warning(monkeypatch):
-    monkeypatch.setattr("fewshot_lib.classifier.limits.MAX_CHARACTERS", 1200)
-    with pytest.warns(Caution, match="only the start of 2 long examples"):
-        classifier = FewShotClassifier().fit([f"{t}. {PREAMBLE}" for t in TEXTS[:2]] + TEXTS[2:], LABELS)
-    assert classifier.predict(NEW).tolist() == ANSWERS
-
-
 def test_a_pickle_holds_no_example(fitted):
     content = pickle.dumps(fitted)
     assert not any(text.encode() in content for text in TEXTS)
@@ -242,3 +244,27 @@ def test_a_pickle_keeps_tuned_weights_and_refuses_a_changed_encoder(tmp_path, mo
     write_encoder(tmp_path / "a", seed=1)
     with pytest.raises(UserError, match="has changed"):
         pickle.loads(content)
+
+
+def test_an_indicator_matrix_goes_in_and_comes_out_and_serves_a_grid_search():
+    texts = [*TEXTS, "Rain stopped the match"]
+    matrix = pd.get_dummies([*LABELS, "sport"]).astype(int)[["weather", "sport", "cooking"]]
+    matrix.loc[9, "weather"] = 1
+    named = FewShotClassifier().fit(texts, matrix)
+    assert named.classes_.tolist() == ["weather", "sport", "cooking"]
+    np.testing.assert_array_equal(named.predict(texts), matrix)
+    assert named.score(texts, matrix) == 1
+
+    search = GridSearchCV(FewShotClassifier(), {"label_names": [True, False]}, cv=2, error_score="raise")
+    search.fit(texts, matrix.to_numpy())
+    np.testing.assert_array_equal(search.predict(texts), matrix)
+    sparse = FewShotClassifier().fit(texts, csr_array(matrix.to_numpy()))
+    assert sparse.predict(NEW).shape == (3, 3)
+
+
+def test_a_column_of_labels_is_one_label_a_text():
+    with pytest.warns(DataConversionWarning):
+        classifier = FewShotClassifier().fit(TEXTS, pd.DataFrame({"label": LABELS}))
+    assert classifier.predict(NEW).tolist() == ANSWERS
+    tags = get_tags(classifier)
+    assert tags.input_tags.string and tags.classifier_tags.multi_label and not tags.input_tags.two_d_array

@@ -145,14 +145,15 @@ T4,The central bank raised its interest rate,-1
 
 def test_keep_columns_gives_back_every_row_and_a_precision_leaves_the_unsure_empty(saved, tmp_path, capsys):
     (tmp_path / "inbox.csv").write_text(INBOX)
-    flags = ["--keep-columns", "--precision", "0.8"]
+    flags = ["--keep-columns", "--precision", "0.6"]
     assert main(["predict", str(saved), str(tmp_path / "inbox.csv"), *flags]) == 0
     out, err = capsys.readouterr()
     rows = list(csv.reader(io.StringIO(out)))
     assert [row[:3] for row in rows] == list(csv.reader(io.StringIO(INBOX)))
     assert [row[3] for row in rows] == ["label", "NA", "", "'-login", "", ""]
-    assert "too few to promise 80%, which takes 15" in err
     assert "labelled 2 of 3 rows" in err
+    assert main(["predict", str(saved), str(tmp_path / "inbox.csv"), "--precision", "0.9"]) == 0
+    assert re.search(r"labelled 0 of 3 rows.*label at least \d+ more", capsys.readouterr().err, re.DOTALL)
 
 
 def test_a_workbook_comes_out_with_its_own_label_column_untouched(saved, tmp_path):
@@ -230,7 +231,9 @@ def test_suggest_gives_rows_with_their_own_columns_and_never_an_example_again(sa
     (tmp_path / "inbox.csv").write_text(INBOX + "T5,I forgot my password,\nT6,the shipment is late,\n")
     assert main(["suggest", str(tmp_path / "inbox.csv"), "--count", "9", "--model", str(saved)]) == 0
     out, err = capsys.readouterr()
-    assert out.splitlines() == [INBOX.splitlines()[i] for i in (0, 1, 3, 5)]
+    assert [line.rpartition(",")[0] for line in out.splitlines()] == [
+        INBOX.splitlines()[i] for i in (0, 1, 3, 5)
+    ]
     assert "only 3 distinct texts" in err
 
 

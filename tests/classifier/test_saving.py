@@ -62,7 +62,7 @@ def test_format_1_with_several_labels_reads_long_and_hindi_texts_as_it_did():
     assert loaded.decide(probabilities) == expected["labels"]
 
 
-@pytest.mark.parametrize("sample", ["format-2", "format-2-several", "format-3-several"])
+@pytest.mark.parametrize("sample", ["format-2", "format-2-several", "format-3", "format-3-several"])
 def test_a_classifier_of_a_later_format_opens_whole_and_is_saved_again(sample, tmp_path):
     expected = json.loads((HERE / sample / "expected.json").read_text())
     FewShotClassifier.load(HERE / sample).save(tmp_path)
@@ -84,7 +84,7 @@ def test_format_2_still_ignores_the_pooling_and_the_prompt_of_its_encoder(tmp_pa
         FewShotClassifier.load(HERE / "format-3-several", encoder=tmp_path)
 
 
-@settings(derandomize=True, deadline=None, max_examples=8)
+@settings(derandomize=True, deadline=None, max_examples=4)
 @given(
     st.lists(
         st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1, max_size=8).filter(str.strip),

@@ -17,7 +17,7 @@ def test_each_recorded_accuracy_and_calibration_error_follows_from_its_bins():
 
 def test_a_target_that_is_missed_by_a_hair_is_missed(monkeypatch):
     record = own_labels.benchmark()
-    for corpus, accuracy in zip(own_labels.CORPORA, (83.59, 90.3, 99), strict=True):
+    for corpus, accuracy in zip(own_labels.INTENTS, (83.59, 90.3, 99), strict=True):
         record["default"][corpus]["accuracy"] = accuracy
     monkeypatch.setattr(own_labels, "benchmark", lambda: record)
     assert own_labels.targets().met[:3].tolist() == [False, True, True]
