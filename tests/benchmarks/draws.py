@@ -106,7 +106,7 @@ def random_rows(corpus, each, flags, part, draw):
     """As many examples in all, drawn at random from a corpus whose labels are uneven."""
     rows = read_part(corpus, "train")
     chosen = np.random.default_rng(draw).permutation(len(rows[0]))[: each * len(set(rows[1]))]
-    classifier = FewShotClassifier(**FLAGS[flags]).fit(*take(rows, chosen))
+    classifier = FewShotClassifier(**FLAGS[flags]).fit(*take(rows, chosen), labels=sorted(set(rows[1])))
     return {part: outcome(classifier, *read_part(corpus, part))}
 
 
