@@ -186,6 +186,65 @@ def test_ten_labels_are_the_most_and_a_look_at_another_task_loses_nothing(visit)
     expect(page.get_by_label("Name of label 10")).to_have_value("mine")
 
 
+def test_removed_labels_are_put_back_and_a_ready_task_is_reset(visit):
+    page = visit(PAGE, (360, "dark"))
+    app, names = Playground(page), [label["name"] for label in READY[0]["labels"]]
+    scores = app.scores("ataml")
+    expect(page.locator("[name=reset]")).to_be_hidden()
+    for number in 2, 1:
+        page.get_by_label(f"Remove label {number}").click()
+    page.get_by_label("Name of label 1").fill("mine")
+    assert_whole_and_readable(page)
+    for name in names[:2]:
+        page.get_by_role("button", name=f"Put back “{name}”").click()
+    assert list(app.scores("ataml")) == [*names[:2], "mine", *names[3:]]
+    expect(page.locator("[name=undo]")).to_be_hidden()
+
+    page.click("[name=reset]")  # Playwright answers its question with no.
+    assert "mine" in app.scores("ataml")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.click("[name=reset]")
+    assert app.scores("ataml") == scores
+
+
+def test_a_test_text_shows_its_label_and_whether_the_answer_is_right(visit):
+    page = visit(PAGE)
+    app, right = Playground(page), 0
+    for test in READY[0]["tests"]:
+        scores = app.scores("ataml")
+        expect(page.locator(".truth")).to_contain_text(f"“{test['label']}”")
+        is_right = max(scores, key=scores.get) == test["label"]
+        expect(page.locator(".ataml .verdict")).to_contain_text("is right" if is_right else "is wrong")
+        right += is_right
+        page.click("[name=another]")
+    expect(page.locator(".ataml .race")).to_contain_text(f"it gets {right} right")
+    app.text.fill("a text of my own")
+    expect(page.locator(".truth")).to_be_empty()
+    expect(page.locator(".ataml .verdict")).not_to_contain_text("That is")
+
+
+def test_a_text_with_no_known_word_gets_no_label(visit):
+    page = visit(link_to(PETS, "a dog"))
+    app = Playground(page)
+    app.load_sentence_model()
+    for text, panel in ("zqxjv", "ataml"), ("?!", "ataml"), ("🐕", "sentence"):
+        app.text.fill(text)
+        expect(page.locator(f".{panel}[aria-busy=false] .verdict")).to_contain_text("gives no label")
+        expect(page.locator(f".{panel} .bars")).to_be_hidden()
+
+
+def test_the_link_is_copied_or_else_selected(visit):
+    page = visit(PAGE)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.click("[name=share]")
+    page.click("[name=copy]")
+    expect(page.locator(".copied")).to_have_text("Copied.")
+    assert page.evaluate("navigator.clipboard.readText()") == page.input_value("[name=link]")
+    page.evaluate("delete Navigator.prototype.clipboard")  # As on a host without HTTPS.
+    page.click("[name=copy]")
+    expect(page.locator("[name=link]")).to_be_focused()
+
+
 @pytest.fixture
 def watched_site(browser):
     """A page, the site's address, the paths that its server is asked for, and answers in place of files."""
@@ -229,6 +288,9 @@ def test_typing_sends_nothing_and_the_large_model_waits_to_be_asked_for(watched_
     assert app.scores("ataml") and app.scores("sentence")
     assert asked == requests == []
     assert page.url == address + PAGE
+    assert page.context.cookies() == []
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.click("[name=clear]")
     assert "secret" not in json.dumps(page.context.storage_state())
 
 

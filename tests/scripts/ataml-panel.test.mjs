@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { readingNotes } from "../../book/_static/playground/ataml-panel.js";
+import { attentionIsStill, readingNotes } from "../../book/_static/playground/ataml-panel.js";
 
 /** A text in which the words in capitals are unknown. */
 function read(text, unread = 0) {
@@ -10,7 +10,6 @@ function read(text, unread = 0) {
 for (const [reading, example, notes] of [
   [read("a cat"), read("a dog"), ""],
   [read("a CAT CAT"), read("a dog"), "Unknown words, which are underlined: CAT."],
-  [read("A CAT"), read("a dog"), "It knows no word of this text, so it is guessing."],
   [read("a cat", 3), read("a dog"), "It reads 2 words, and leaves out 3."],
   [read("a cat"), read("a dog", 1), "It reads only the first 2 words of 1 example."],
   [
@@ -21,3 +20,9 @@ for (const [reading, example, notes] of [
 ]) {
   test(`the note is “${notes}”`, () => assert.equal(readingNotes({ reading, examples: [example] }), notes));
 }
+
+test("attention is still unless a word's weight moves by a tenth of the largest, at some step", () => {
+  const steps = (moved) => [1, moved, 1].map((weight) => ({ attention: [-10, weight] }));
+  assert.equal(attentionIsStill(steps(1.9)), true);
+  assert.equal(attentionIsStill(steps(2.1)), false);
+});

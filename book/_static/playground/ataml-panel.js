@@ -27,6 +27,16 @@ function shadedWords({ words, steps }, kind, step) {
 }
 
 /**
+ * Whether no word's attention moves by a tenth of the largest, which the eye would hardly see.
+ * @param {{ attention: number[] }[]} steps
+ */
+export function attentionIsStill(steps) {
+  const first = steps[0].attention;
+  const limit = 0.1 * Math.max(...first.map(Math.abs));
+  return steps.every(({ attention }) => attention.every((weight, t) => Math.abs(weight - first[t]) <= limit));
+}
+
+/**
  * What ATAML could not read, in the text and in the examples.
  * @param {Answer} answer
  */
@@ -39,9 +49,7 @@ export function readingNotes({ reading, examples }) {
   };
   const cut = examples.filter(({ unread }) => unread > 0);
   const notes = [];
-  if (!reading.words.some(({ known }) => known))
-    notes.push("It knows no word of this text, so it is guessing.");
-  else if (unknown([reading])) notes.push(`Unknown words, which are underlined: ${unknown([reading])}.`);
+  if (unknown([reading])) notes.push(`Unknown words, which are underlined: ${unknown([reading])}.`);
   if (reading.unread) notes.push(`It reads ${reading.words.length} words, and leaves out ${reading.unread}.`);
   if (unknown(examples)) notes.push(`Unknown words in the examples: ${unknown(examples)}.`);
   if (cut.length)
@@ -60,13 +68,19 @@ export function atamlPanel(panel, currentRequest) {
   const random = find(panel, "[name=start][value=random]", HTMLInputElement);
   /** @type {(question: Question) => Promise<Answer>} */
   const ask = asking("ataml-worker.js");
-  /** @type {{ names: string[], answer: Answer } | null} */
+  /** @type {{ names: string[], truth: string | null, answer: Answer } | null} */
   let shown = null;
 
   function draw() {
     if (!shown) return;
-    const { names, answer } = shown;
+    const { names, truth, answer } = shown;
     const { reading, race } = answer;
+    if (!reading.words.some(({ known }) => known)) {
+      return showVerdict(
+        panel,
+        "It knows no word of this text, so it gives no label. Try other English words.",
+      );
+    }
     slider.max = String(reading.steps.length - 1);
     const step = slider.valueAsNumber;
     const { scores, loss } = reading.steps[step];
@@ -75,9 +89,10 @@ export function atamlPanel(panel, currentRequest) {
       push: `Orange speaks for “${names[reading.label]}”, and blue against.`,
       attention: "Orange attention is positive, and blue is negative.",
     };
-    showScores(panel, names, scores);
+    showScores(panel, names, scores, truth);
     find(panel, ".words", HTMLElement).replaceChildren(...shadedWords(reading, kind, step));
     say(panel, ".key", keys[kind]);
+    find(panel, ".still", HTMLElement).hidden = kind === "push" || !attentionIsStill(reading.steps);
     say(panel, ".notes", readingNotes(answer));
     say(panel, ".step", `${step} of ${slider.max}`);
     say(panel, ".loss", `Loss on the examples: ${loss.toFixed(2)}`);
@@ -86,14 +101,14 @@ export function atamlPanel(panel, currentRequest) {
   }
 
   async function predict() {
-    const { waitingFor, ...task } = currentRequest();
+    const { waitingFor, truth, ...task } = currentRequest();
     if (waitingFor) {
       shown = null;
       return showVerdict(panel, waitingFor);
     }
     try {
       const answer = await ask({ ...task, start: random.checked ? "random" : "meta" });
-      shown = { names: task.labels.map(({ name }) => name), answer };
+      shown = { names: task.labels.map(({ name }) => name), truth, answer };
       draw();
     } catch (error) {
       shown = null;

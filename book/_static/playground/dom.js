@@ -51,8 +51,9 @@ function bar(score) {
  * @param {HTMLElement} panel
  * @param {string[]} names
  * @param {number[]} scores
+ * @param {string | null} truth The text's true label, if that is known.
  */
-export function showScores(panel, names, scores) {
+export function showScores(panel, names, scores, truth) {
   const level = Math.max(...scores) - Math.min(...scores) < 1e-9;
   const best = level ? -1 : argmax(scores);
   const rows = names.map((name, i) =>
@@ -65,7 +66,10 @@ export function showScores(panel, names, scores) {
     ),
   );
   find(panel, ".bars", HTMLElement).replaceChildren(...rows);
-  showVerdict(panel, level ? "All labels are level." : `It says “${names[best]}”.`, true);
+  let judged = "";
+  if (truth !== null)
+    judged = names[best] === truth ? " That is right." : ` That is wrong: it is “${truth}”.`;
+  showVerdict(panel, level ? "All labels are level." : `It says “${names[best]}”.${judged}`, true);
 }
 
 /**

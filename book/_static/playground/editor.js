@@ -6,6 +6,9 @@ import { LIMITS } from "./task.js";
 /** @import { Label, Problem } from "./task.js" */
 
 export class Editor {
+  /** @type {{ label: Label, position: number }[]} The labels that can be put back, the latest last. */
+  #removed = [];
+
   /**
    * @param {HTMLElement} root
    * @param {() => void} onChange
@@ -13,11 +16,16 @@ export class Editor {
   constructor(root, onChange) {
     this.list = find(root, ".labels", HTMLElement);
     this.add = find(root, "[name=add]", HTMLButtonElement);
+    this.undo = find(root, "[name=undo]", HTMLButtonElement);
     this.onChange = onChange;
     this.list.addEventListener("input", onChange);
     this.add.addEventListener("click", () => {
       const labels = this.labels();
       this.#change([...labels, { name: "", examples: [] }], labels.length);
+    });
+    this.undo.addEventListener("click", () => {
+      const last = this.#removed.pop();
+      if (last) this.#change(this.labels().toSpliced(last.position, 0, last.label), last.position);
     });
   }
 
@@ -30,10 +38,29 @@ export class Editor {
     });
   }
 
-  /** @param {Label[]} labels */
+  /**
+   * Shows another task, into which no label of this one may be put back.
+   * @param {Label[]} labels
+   */
   show(labels) {
+    this.#removed = [];
+    this.#draw(labels);
+  }
+
+  /** @param {Label[]} labels */
+  #draw(labels) {
     this.list.replaceChildren(...labels.map((label, i) => this.#row(label, i, labels.length)));
     this.add.disabled = labels.length >= LIMITS.mostLabels;
+    this.undo.disabled = this.add.disabled;
+    this.undo.hidden = this.#removed.length === 0;
+    this.undo.textContent = `Put back “${this.#removed.at(-1)?.label.name || "no name"}”`;
+  }
+
+  /** @param {number} position */
+  #remove(position) {
+    const labels = this.labels();
+    this.#removed.push({ label: labels[position], position });
+    this.#change(labels.toSpliced(position, 1), position);
   }
 
   /** @param {Problem | null} problem */
@@ -50,7 +77,7 @@ export class Editor {
    * @param {number} focus The row that the keyboard goes on from.
    */
   #change(labels, focus) {
-    this.show(labels);
+    this.#draw(labels);
     find(this.list.children[Math.min(focus, labels.length - 1)], "input", HTMLInputElement).focus();
     this.onChange();
   }
@@ -78,6 +105,7 @@ export class Editor {
         rows: 2,
         placeholder: "its examples, one on each line",
         ariaLabel: `Examples of label ${number}`,
+        autocomplete: "off",
       }),
       element(
         "button",
@@ -86,7 +114,7 @@ export class Editor {
           name: "remove",
           ariaLabel: `Remove label ${number}`,
           disabled: count <= LIMITS.fewestLabels,
-          onclick: () => this.#change(this.labels().toSpliced(position, 1), position),
+          onclick: () => this.#remove(position),
         },
         "×",
       ),

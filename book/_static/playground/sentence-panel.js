@@ -45,13 +45,14 @@ export function sentencePanel(panel, currentRequest, size) {
 
   async function predict() {
     if (!wanted) return;
-    const { waitingFor, ...task } = currentRequest();
+    const { waitingFor, truth, ...task } = currentRequest();
     if (waitingFor) return showVerdict(panel, waitingFor);
     try {
       const answer = await ask({ ...task, names: names.checked });
       const labels = task.labels.map(({ name }) => name);
       const { length } = task.tests;
-      showScores(panel, labels, answer.scores);
+      if (answer.unreadable) showVerdict(panel, "It can read nothing of this text, so it gives no label.");
+      else showScores(panel, labels, answer.scores, truth);
       say(panel, ".notes", notes(answer));
       say(panel, ".race", length ? `Of ${length} test texts, it gets ${answer.right} right.` : "");
     } catch (error) {

@@ -10,7 +10,7 @@ import { answerWith } from "./workers.js";
  * @import { Example, Label } from "./task.js"
  * @typedef {{ labels: Label[], tests: Example[], names: boolean, text: string }} Question
  * @typedef {Awaited<ReturnType<typeof answer>>} Answer
- * @typedef {{ vector: Vector, cut: boolean, unknown: number }} Encoded
+ * @typedef {{ vector: Vector, cut: boolean, unknown: number, known: number }} Encoded
  */
 
 const MAX_TOKENS = 128;
@@ -51,7 +51,8 @@ async function load(progress) {
     const size = output.dims[2];
     const states = ids.map((_, t) => new Float64Array(output.data.subarray(t * size, (t + 1) * size)));
     const unknown = ids.filter((id) => id === UNKNOWN_TOKEN).length;
-    return { vector: unit(weightedSum(states)), cut: all.length > ids.length, unknown };
+    const known = ids.length - unknown - 2; // Two tokens mark the start and the end.
+    return { vector: unit(weightedSum(states)), cut: all.length > ids.length, unknown, known };
   };
 }
 
@@ -79,6 +80,7 @@ async function answer({ labels, tests, names, text }, progress) {
   const scores = (/** @type {string} */ each) => prototypeScores(vectors, of(each).vector);
   return {
     scores: scores(text),
+    unreadable: of(text).known === 0,
     cut: [text, ...examples.flat()].filter((each) => of(each).cut).length,
     unknown: [text, ...examples.flat()].filter((each) => of(each).unknown > 0).length,
     right: tests.filter((test) => argmax(scores(test.text)) === test.label).length,

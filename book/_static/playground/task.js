@@ -97,6 +97,16 @@ function isLabel(label) {
 }
 
 /**
+ * Whether something from a link, or from the browser's storage, has the shape of a task.
+ * @param {any} task
+ */
+export function isTask(task) {
+  if (typeof task?.text !== "string" || !Array.isArray(task.labels)) return false;
+  const { length } = task.labels;
+  return length >= LIMITS.fewestLabels && length <= LIMITS.mostLabels && task.labels.every(isLabel);
+}
+
+/**
  * @param {string} fragment
  * @returns {Task | null} Null if the link is cut off, or is not one of ours.
  */
@@ -109,8 +119,8 @@ export function fromFragment(fragment) {
   } catch {
     return null;
   }
-  const { version, labels, text } = content ?? {};
-  if (version !== LINK_VERSION || typeof text !== "string" || !Array.isArray(labels)) return null;
-  const fits = labels.length >= LIMITS.fewestLabels && labels.length <= LIMITS.mostLabels;
-  return fits && labels.every(isLabel) ? { labels, text } : null;
+  if (!isTask(content) || content.version !== LINK_VERSION) return null;
+  /** @type {Task} */
+  const { labels, text } = content;
+  return { labels: labels.map(({ name, examples }) => ({ name, examples })), text };
 }
