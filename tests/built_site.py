@@ -30,10 +30,20 @@ def serving(folder=SITE, handler=QuietHandler) -> Iterator[str]:
             server.shutdown()
 
 
+def launch(browser_type, page_cache=False):
+    """The `chromium` on the path, or else Playwright's own. Its stripped-down shell has no page cache."""
+    path = shutil.which("chromium")
+    if not page_cache:
+        return browser_type.launch(executable_path=path)
+    return browser_type.launch(
+        executable_path=path or browser_type.executable_path,
+        ignore_default_args=["--disable-back-forward-cache"],
+    )
+
+
 @contextmanager
 def chromium():
-    """The `chromium` on the path, or else Playwright's own."""
     from playwright.sync_api import sync_playwright  # `make test` imports this file, and has no Playwright.
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield launch(playwright.chromium)

@@ -62,9 +62,14 @@
    * @param {number} step
    */
   function verdict(reading, step) {
-    const predicted = reading.labels.filter((_, i) => reading.predicted[step][i]).join(" and ") || "nothing";
-    const right = reading.targets.every((target, i) => target === reading.predicted[step][i]);
-    return `${right ? "Right" : "Wrong"}: it predicts ${predicted}.`;
+    const named = (/** @type {boolean} */ predicted, /** @type {boolean} */ isTrue) =>
+      reading.labels
+        .filter((_, i) => !!reading.predicted[step][i] === predicted && !!reading.targets[i] === isTrue)
+        .join(" and ");
+    const [found, missed, extra] = [named(true, true), named(false, true), named(true, false)];
+    if (!missed && !extra) return `Right: it predicts ${found || "nothing"}.`;
+    const faults = [missed && `misses ${missed}`, extra && `wrongly predicts ${extra}`].filter(Boolean);
+    return `${found ? `Partly right: it finds ${found}, but` : "Wrong: it"} ${faults.join(", and ")}.`;
   }
 
   /** @param {Element} root */
@@ -77,6 +82,9 @@
       (name) => /** @type {HTMLSelectElement} */ (find(`[name=${name}]`)),
     );
     const step = /** @type {HTMLInputElement} */ (find("[name=step]"));
+    // After Back a browser would set the controls as they were, and tell no script to draw them.
+    for (const control of [episode, story, method, weights, step])
+      control.setAttribute("autocomplete", "off");
 
     function listStories() {
       const inEpisode = stories.map((each) => each.episode === Number(episode.value));

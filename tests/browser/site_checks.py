@@ -64,6 +64,32 @@ def test_the_explorer_shows_markup_in_a_story_as_text(visit):
     assert page.inner_text(".explorer .story p").startswith(word)
 
 
+@pytest.mark.parametrize(
+    ("predicted", "verdict"),
+    [
+        ([1, 1, 0], "Right: it predicts corn and wheat."),
+        ([1, 0, 0], "Partly right: it finds corn, but misses wheat."),
+        ([1, 1, 1], "Partly right: it finds corn and wheat, but wrongly predicts tin."),
+        ([0, 0, 1], "Wrong: it misses corn and wheat, and wrongly predicts tin."),
+    ],
+)
+def test_the_explorer_says_what_an_answer_missed(visit, predicted, verdict):
+    page = visit("book/attention.html")
+    page.evaluate(
+        """predicted => {
+            const root = document.querySelector(".explorer"), methods = JSON.parse(root.dataset.readings);
+            for (const story of Object.values(methods).flat()) {
+                Object.assign(story, { labels: ["corn", "wheat", "tin"], targets: [1, 1, 0] });
+                story.predicted.fill(predicted);
+            }
+            root.dataset.readings = JSON.stringify(methods);
+            document.dispatchEvent(new Event("DOMContentLoaded"));
+        }""",
+        predicted,
+    )
+    assert page.inner_text(".explorer .verdict") == verdict
+
+
 def test_a_table_downloads(visit):
     page = visit("book/minireuters.html")
     with page.expect_download() as download:
