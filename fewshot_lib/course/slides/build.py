@@ -26,8 +26,11 @@ _TEMPLATE = resources.files("fewshot_lib.course.slides") / "deck.html"
 _STYLE = resources.files("fewshot_lib.course.slides") / "deck.css"
 
 
-def build_slides(sources: Iterable[Path], out: Path) -> list[Path]:
-    """Write `out/NAME.html` for each `NAME.md`. A mistake in any source stops it before it writes."""
+def build_slides(sources: Iterable[Path], out: Path, book: str = "") -> list[Path]:
+    """Write `out/NAME.html` for each `NAME.md`. A mistake in any source stops it before it writes.
+
+    `book` is the address of a page that each deck leads back to.
+    """
     decks = {}
     with mpl.rc_context():
         use_book_style()
@@ -41,8 +44,9 @@ def build_slides(sources: Iterable[Path], out: Path) -> list[Path]:
     out.mkdir(parents=True, exist_ok=True)
     missing = _copy_scripts(out / "scripts")
     template = jinja2.Template(_TEMPLATE.read_text("utf-8"), autoescape=True, trim_blocks=True)
+    shared = {"style": _STYLE.read_text("utf-8"), "missing": missing, "book": book}
     for page, deck in decks.items():
-        page.write_text(template.render(deck=deck, style=_STYLE.read_text("utf-8"), missing=missing), "utf-8")
+        page.write_text(template.render(shared, deck=deck), "utf-8")
     return list(decks)
 
 

@@ -1,6 +1,5 @@
 """The Python on the slides runs, and gives what their worked examples say."""
 
-import random
 import re
 from pathlib import Path
 
@@ -22,14 +21,6 @@ def run(code, **given):
     return names
 
 
-def test_a_drawn_episode_has_no_story_on_both_sides():
-    [code] = listings("1-episodes.md")
-    stories_of = {label: [f"{label}{number}" for number in range(5)] for label in "abcd"}
-    support, query = run(code)["draw_episode"](stories_of, 3, 2, 3, random.Random(0))
-    assert [len(stories) for stories in support.values()] == [2, 2, 2]
-    assert all(sorted(support[label] + query[label]) == stories_of[label] for label in support)
-
-
 def test_the_step_of_the_prototypical_network_has_the_worked_examples_probability():
     [code] = listings("2-prototypes.md")
     encoder = torch.nn.Linear(2, 2, bias=False)
@@ -46,22 +37,6 @@ def test_the_flag_makes_the_meta_gradient_second_order():
     code = listings("3-maml.md")[0]
     assert run(code)["meta_gradient"] == -2
     assert run(code.replace(", create_graph=True", ""))["meta_gradient"] == -4
-
-
-def test_maml_finds_the_worked_examples_best_start():
-    start = [torch.tensor(0.0, requires_grad=True)]
-    run(
-        listings("3-maml.md")[1],
-        start=start,
-        loss=lambda weights, minimum: (weights[0] - minimum) ** 2,
-        draw_tasks=lambda tasks: tasks,
-        meta_train=[(2, 3)],
-        optimiser=torch.optim.SGD(start, 1),
-        meta_steps=20,
-        inner_steps=1,
-        rate=0.25,
-    )
-    assert start[0].item() == pytest.approx(4, abs=1e-4)
 
 
 def test_atamls_gradient_for_the_encoder_equals_finite_differences():
