@@ -1,7 +1,9 @@
-"""The page behind a table's cell: one run's scores, command, episodes, learning curve and settings."""
+"""The page behind a table's cell: a run's scores, command, episodes, curve and settings, or several runs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+
+import numpy as np
 
 from fewshot_lib.experiments.records import Record, record_name
 from fewshot_lib.experiments.statistics import estimate
@@ -9,6 +11,7 @@ from fewshot_lib.experiments.user_methods import find_row
 from fewshot_lib.figures import tiny_plots
 from fewshot_lib.studies.answers import METRIC_LABELS
 from fewshot_lib.studies.commands import has_run_command, public_value, run_command
+from fewshot_lib.studies.published import first_metric
 
 _MEASURES = METRIC_LABELS | {"with_best": "micro-F1 with the best label", "empty": "queries with no label"}
 
@@ -20,7 +23,7 @@ _PAGE = """<!DOCTYPE html>
 <script>document.documentElement.dataset.mode = localStorage.getItem("mode");</script></head>
 <body><nav><a href="../index.html">The book</a> ·
 <a href="../book/reference/methods.html">What the settings mean</a> ·
-<a href="../book/reference/records.html">What a record is</a></nav>
+<a href="../book/reference/records.html">What a record is</a>{back}</nav>
 <main><h1>{title}</h1>{sections}</main></body></html>
 """
 
@@ -33,15 +36,39 @@ record = read_record(published_dir() / "{name}")
 [again] = run_all([record.spec], Options(fresh=True, jobs=1))"""
 
 
-def run_page(record: Record) -> str:
-    """A whole page, for a folder beside the site's `book/`. The record's result has a value an episode."""
+def whole_page(title: str, sections: Iterable[str], tables: Mapping[str, str]) -> str:
+    """For a folder beside the site's `book/`. It leads back to `tables`, which maps an address to a title."""
+    links = (f'<p>← <a href="{escape(address)}">{escape(name)}</a></p>' for address, name in tables.items())
+    return _PAGE.format(title=escape(title), back="".join(links), sections="\n".join(sections))
+
+
+def mean_page(records: Sequence[Record], tables: Mapping[str, str]) -> str:
+    """Of a score that is the mean of one method's runs on several corpora or class splits."""
+    spec, rows = records[0].spec, ""
+    for record in records:
+        address = record_name(record.spec, record.key).removesuffix(".json") + ".html"
+        score = "diverged" if record.diverged else estimate(first_metric(record))
+        rows += f'<dt><a href="{escape(address)}">{escape(record.spec.corpus)}</a></dt><dd>{score}</dd>'
+    mean = "none"
+    if not any(record.diverged for record in records):  # A half is rounded up, as on the leaderboard.
+        mean = f"{np.mean([first_metric(record) for record in records]) + 1e-9:.1f}"
+    sections = [
+        f'<div class="scores">{facts_list({f"mean of {len(records)}": mean})}</div>',
+        f"<h2>The runs</h2><p>In percent, with a 95% interval over {spec.episodes} episodes.</p>",
+        f"<dl>{rows}</dl>",
+    ]
+    return whole_page(f"{find_row(spec.method).label}, {spec.n_way}-way {spec.k_shot}-shot", sections, tables)
+
+
+def run_page(record: Record, tables: Mapping[str, str] | None = None) -> str:
+    """The record's result has a value an episode."""
     spec = record.spec
     title = f"{find_row(spec.method).label} on {spec.corpus}, {spec.n_way}-way {spec.k_shot}-shot"
     sections = [_scores, _commands, _episodes, _training, _settings, _origin]
-    return _PAGE.format(title=escape(title), sections="\n".join(section(record) for section in sections))
+    return whole_page(title, (section(record) for section in sections), tables or {})
 
 
-def _facts(facts: Mapping[str, object]) -> str:
+def facts_list(facts: Mapping[str, object]) -> str:
     rows = (f"<dt>{escape(name)}</dt><dd>{escape(str(value))}</dd>" for name, value in facts.items())
     return f"<dl>{''.join(rows)}</dl>"
 
@@ -52,7 +79,7 @@ def _scores(record: Record) -> str:
     split = "meta-validation" if record.spec.study == "validation" else "meta-test"
     scores = {_MEASURES.get(name, name): estimate(values) for name, values in record.result.items()}
     about = f"In percent: the mean and its 95% interval over {record.spec.episodes} episodes of {split}."
-    return f'<div class="scores">{_facts(scores)}</div><p>{about}</p>'
+    return f'<div class="scores">{facts_list(scores)}</div><p>{about}</p>'
 
 
 def _commands(record: Record) -> str:
@@ -76,7 +103,7 @@ def _episodes(record: Record) -> str:
     return (
         f"<h2>Episodes</h2><p>They were drawn with seed {record.spec.seed}. Every method meets the same "
         f"ones in the same order, so two runs can be compared episode by episode.</p>{plots}"
-        f"<details><summary>The score of each episode, in order</summary>{_facts(lists)}</details>"
+        f"<details><summary>The score of each episode, in order</summary>{facts_list(lists)}</details>"
     )
 
 
@@ -97,7 +124,7 @@ def _training(record: Record) -> str:
 def _settings(record: Record) -> str:
     settings = {"profile": record.spec.profile}
     settings |= {name: public_value(name, value) for name, value in record.spec.settings.items()}
-    return f"<h2>Settings</h2>{_facts(settings)}"
+    return f"<h2>Settings</h2>{facts_list(settings)}"
 
 
 def _origin(record: Record) -> str:
@@ -107,4 +134,4 @@ def _origin(record: Record) -> str:
         "hardware": record.hardware,
         "packages": ", ".join(f"{name} {version}" for name, version in record.packages.items()),
     }
-    return f"<h2>The record</h2>{_facts(facts)}"
+    return f"<h2>The record</h2>{facts_list(facts)}"

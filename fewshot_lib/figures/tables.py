@@ -2,7 +2,7 @@
 
 An answer's first four columns are a cell's row, its group of columns, its column and its value. These are
 shown too, if it has them: `best` in bold, `reference` as a row to read the others against, `record` as a link
-to a run, and `full`, `paper`, `sd` and `met` beside the value.
+to a run or `records` to several, and `full`, `paper`, `sd` and `met` beside the value.
 """
 
 import re
@@ -35,7 +35,7 @@ class GridCell:
     text: str
     beside: Sequence[str] = ()
     bold: bool = False
-    record: Record | None = None
+    records: Sequence[Record] = ()
 
     @classmethod
     def of(cls, value: Any, row: Mapping[str, Any]) -> "GridCell":
@@ -45,15 +45,17 @@ class GridCell:
             beside.append(f"±{written(known['sd'])}")
         if "met" in known:
             beside.append("met" if known["met"] else "missed")
-        return cls(written(value), beside, known.get("best", False), known.get("record"))
+        records = [known["record"]] if "record" in known else known.get("records", ())
+        return cls(written(value), beside, known.get("best", False), records)
 
     def html(self) -> str:
         mean, _, interval = escape(self.text).partition(" ± ")
         ours = f"<strong>{mean}</strong>" if self.bold else mean
         if interval:
             ours += f"<small>&thinsp;±&thinsp;{interval}</small>"
-        if self.record:  # site/evidence.py makes this a link. Outside the site it has nowhere to lead.
-            ours = f'<a data-record="{escape(record_name(self.record.spec, self.record.key))}">{ours}</a>'
+        if self.records:  # site/evidence.py makes this a link. Outside the site it has nowhere to lead.
+            names = " ".join(record_name(record.spec, record.key) for record in self.records)
+            ours = f'<a data-record="{escape(names)}">{ours}</a>'
         beside = "".join(f'<br><small class="beside">{escape(other)}</small>' for other in self.beside)
         return f"<td>{ours}{beside}</td>"
 

@@ -6,8 +6,15 @@ import pandas as pd
 from IPython.display import HTML
 
 from fewshot_lib.figures.repeat import place_for_commands
+from fewshot_lib.storage import digest
 from fewshot_lib.studies.answers import shots
 from fewshot_lib.studies.verdicts import remarks
+
+
+def verdict_name(judged: pd.DataFrame) -> str:
+    """Of the site's page about the verdict on these comparisons."""
+    first = judged.iloc[0]
+    return f"verdict-{digest([first.says, int(first.k_shot), bool(first.like_with_like)])}"
 
 
 def show_verdicts(judged: pd.DataFrame, brief: bool = False) -> HTML:
@@ -18,8 +25,10 @@ def show_verdicts(judged: pd.DataFrame, brief: bool = False) -> HTML:
         for alike, rows in claim.groupby("like_with_like"):
             kind, heading = ("alike", "the same, like with like") if alike else ("claim", escape(name))
             body += f'<tr class="{kind}"><th scope="row">{heading}</th>'
-            for verdict in rows.groupby("k_shot").verdict.first():
-                body += f'<td><span class="outcome {verdict.replace(" ", "-")}">{verdict}</span></td>'
+            for _, own in rows.groupby("k_shot"):
+                verdict = own.verdict.iloc[0]
+                link = f'<a data-verdict="{verdict_name(own)}">{verdict}</a>'  # See site/evidence.py.
+                body += f'<td><span class="outcome {verdict.replace(" ", "-")}">{link}</span></td>'
             body += "</tr>"
         if not brief and (said := " ".join(remarks(claim))):
             body += f'<tr><td colspan="{len(headings)}" class="remarks">{escape(said)}</td></tr>'

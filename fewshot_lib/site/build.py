@@ -22,8 +22,10 @@ from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.prefetch import prefetch_book
 from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.hardware import default_jobs
+from fewshot_lib.site.archives import without_note, write_archives
 from fewshot_lib.site.evidence import add_evidence
 from fewshot_lib.site.launch import add_buttons, find_repository, write_colab_copies
+from fewshot_lib.site.parameters import fold_parameters
 from fewshot_lib.site.playground.build import write_playground
 from fewshot_lib.site.stopwatch import Stopwatch
 from fewshot_lib.storage import clear_drafts, draft_prefix, making, site_source
@@ -57,13 +59,14 @@ def build_book(options: Options, out: Path, only: str | None = None, watch: Stop
     with tempfile.TemporaryDirectory(prefix=draft_prefix(), dir=out) as folder:
         draft = Path(folder)
         with watch.stage("slides"):  # First, so that a mistake in a deck is named before the long work.
-            build_slides(site_source().glob("book/slides/*.md"), draft / "_build" / "html" / "slides")
+            decks = site_source().glob("book/slides/*.md")
+            build_slides(decks, draft / "_build" / "html" / "slides", book="../book/course/slides.html")
         with watch.stage("training and testing"):
             run_all(specs, options, since)
         _copy_source(draft)
         for chapter in set(chapters) - set(chosen):
             if (executed := site / "_sources" / "book" / f"{chapter}.ipynb").exists():
-                shutil.copyfile(executed, draft / "book" / executed.name)
+                nbformat.write(without_note(executed), draft / "book" / executed.name)
         with watch.stage("notebooks"):
             _execute_all([draft / "book" / f"{chapter}.ipynb" for chapter in chosen], options, started, watch)
         if repository:
@@ -75,6 +78,7 @@ def build_book(options: Options, out: Path, only: str | None = None, watch: Stop
         with watch.stage("rendering"):
             _render(draft)
             add_evidence(draft / "_build" / "html")
+            write_archives(draft / "_build" / "html", site_source(), with_source=not repository)
         with making(site):
             if site.exists():
                 site.rename(draft / "previous")
@@ -127,9 +131,7 @@ def _execute(notebook: Path, options: Options, started: float) -> None:
         raise BuildFailed(f"the chapter {notebook.stem} failed at {cause}")
     content = nbformat.read(notebook, as_version=4)
     del content.metadata["papermill"]  # It holds paths of this machine.
-    for cell in content.cells:
-        if "injected-parameters" in cell.metadata.get("tags", []):
-            cell.metadata["tags"].append("remove-cell")
+    fold_parameters(content, options)
     nbformat.write(content, notebook)
 
 

@@ -3,6 +3,7 @@
 import yaml
 from pybtex.database import BibliographyData, Entry, parse_file
 
+from fewshot_lib.site.launch import find_repository
 from fewshot_lib.storage import site_source
 
 _OPTIONAL_FIELDS = {"doi": "doi", "repository-code": "url", "url": "url"}  # CITATION.cff's names: BibTeX's.
@@ -15,15 +16,20 @@ def _author(author: dict[str, str]) -> str:
 
 
 def book_entry() -> str:
-    """It has a year, a DOI and an address only where CITATION.cff gives them."""
+    """Where CITATION.cff gives no date or address, it has the site's year, and the repository if known."""
     about = yaml.safe_load((site_source() / "CITATION.cff").read_bytes())
     fields = {
         "author": " and ".join(_author(author) for author in about["authors"]),
         "title": about["title"],
         "note": f"Software, version {about['version']}",
     }
-    if "date-released" in about:
-        fields["year"] = str(about["date-released"])[:4]
+    date = (
+        about.get("date-released")
+        or yaml.safe_load((site_source() / "_config.yml").read_bytes())["copyright"]
+    )
+    fields["year"] = str(date)[:4]
+    if repository := find_repository(site_source()):
+        fields["url"] = f"https://github.com/{repository}"
     fields |= {field: about[name] for name, field in _OPTIONAL_FIELDS.items() if name in about}
     return BibliographyData({"fewshot-book": Entry("misc", fields)}).to_string("bibtex")
 

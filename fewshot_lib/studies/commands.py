@@ -10,7 +10,7 @@ from typing import Any
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.spec import Spec, make_spec
 
-_NO_EFFECT_ON_SCORES = {"fresh", "jobs", "scheduler", "device"}
+NO_EFFECT_ON_SCORES = {"fresh", "jobs", "scheduler", "device"}
 _MAY_NAME_A_FILE = {"rcv1", "vectors", "sentence_encoder"}
 
 
@@ -27,7 +27,7 @@ def _flags(flag: str, values: dict[str, Any]) -> list[str]:
 
 def _parameters(options: Options) -> list[str]:
     """The `-p` flags for all that the options ask for, apart from the profile."""
-    return _flags("-p", options.model_dump(exclude_defaults=True, exclude={"profile", *_NO_EFFECT_ON_SCORES}))
+    return _flags("-p", options.model_dump(exclude_defaults=True, exclude={"profile", *NO_EFFECT_ON_SCORES}))
 
 
 def table_command(number: int, options: Options) -> str:

@@ -86,8 +86,9 @@ def accuracies(
     """A row for each cell. Its `accuracies` are [class splits, episodes], and NaN where a run diverged."""
     rows, diverged = [], [np.nan] * entry.episodes
     for cell in CELLS:
-        rows.append((*cell, np.array([read(s).result.get(measure, diverged) for s in entry.cell(*cell)])))
-    return answer(rows, "corpus k_shot accuracies")
+        records = [read(spec) for spec in entry.cell(*cell)]
+        rows.append((*cell, np.array([each.result.get(measure, diverged) for each in records]), records))
+    return answer(rows, "corpus k_shot accuracies records")
 
 
 def standing(entry: Entry, read: Callable[[Spec], Record] = published, source: str = "ours") -> pd.DataFrame:
@@ -114,6 +115,7 @@ def from_elsewhere() -> pd.DataFrame:
     """Each figure is one number, without episodes to pair."""
     rows = pd.read_csv(Path(__file__).with_name("elsewhere.csv"))
     figures = [np.array([[value]]) for value in rows.pop("accuracy")]
+    rows["records"] = [[] for _ in figures]
     return rows.assign(accuracies=figures, label=rows.method, changes="", reference=True, slow=False)
 
 
@@ -162,7 +164,8 @@ def boards(found: pd.DataFrame) -> list[pd.DataFrame]:
             main.append(_board(rows[~rows.slow]))
         if rows.slow.any():
             run_here = rows[~rows.reference]
-            further.append(_board(run_here.assign(accuracies=[each[:1] for each in run_here.accuracies])))
+            first = {name: [each[:1] for each in run_here[name]] for name in ("accuracies", "records")}
+            further.append(_board(run_here.assign(**first)))
     return main + further
 
 
@@ -176,8 +179,9 @@ def _board(found: pd.DataFrame) -> pd.DataFrame:
         best = _leaders({label: means[label] for label in cells.label[~cells.reference]})
         for label in cells.label.unique():
             sd = np.nan if group == "mean" else _deviation(means[label])
-            rows.append((label, group, str(k_shot), _mean(means[label]), sd, label in best))
-    board = answer(rows, "label group shots score sd best")
+            records = [record for own in cells.records[cells.label == label] for record in own]
+            rows.append((label, group, str(k_shot), _mean(means[label]), sd, label in best, records))
+    board = answer(rows, "label group shots score sd best records")
     about = found.groupby("label").first().assign(task_seconds=found.groupby("label").task_seconds.mean())
     about["level"] = board[board.group == "mean"].groupby("label").score.agg(lambda own: own.to_numpy().sum())
     board = board.join(about[["reference", "task_seconds", "level"]], on="label")

@@ -87,7 +87,7 @@ def test_every_slide_fits(open_deck, name):
     ("slide", "addition", "fault"),
     [
         ("h1", "<p>a line</p>" * 12, "too tall"),
-        ("pre", f"<pre><code>{'x' * 90}</code></pre>", "too wide"),
+        ("h1", f"<pre><code>{'x' * 90}</code></pre>", "too wide"),
         (".drawing", "<p>a line</p>" * 3, "small figure"),
         ("h1", r'<p class="math">\(\frca{1}{2}\)</p>', "bad formula"),
     ],
@@ -114,6 +114,15 @@ def test_an_answer_waits_for_a_key(open_deck):
     expect(answer).to_be_hidden()
     page.keyboard.press("ArrowRight")
     expect(answer).to_be_visible()
+
+
+def test_arrows_turn_the_slides_and_a_link_leads_back_to_the_book(visit):
+    page = visit(f"slides/{DECKS[0]}", (800, "light"))
+    for arrow, place in ("next slide", 1), ("previous slide", 0):
+        page.get_by_role("button", name=arrow).click()
+        assert page.evaluate("Reveal.getIndices().h") == place
+    page.get_by_role("link", name="The book").click()
+    expect(page.locator("article h1")).to_contain_text("Six lectures")
 
 
 def test_the_speakers_window_follows_the_slides(open_deck):

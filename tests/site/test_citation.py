@@ -15,6 +15,8 @@ def entry_of(bibtex):
 def cite(tmp_path, monkeypatch):
     """The entry that a CITATION.cff with some more fields gives."""
     monkeypatch.setattr(citation, "site_source", lambda: tmp_path)
+    monkeypatch.delenv("FEWSHOT_REPOSITORY", raising=False)
+    (tmp_path / "_config.yml").write_text('copyright: "2029"')
 
     def entry(more):
         about = {"title": "A book", "version": "2.0", "authors": [{"name": "The A and B team"}]}
@@ -33,8 +35,13 @@ def test_the_books_entry_is_that_of_citation_cff():
 
 def test_nothing_is_invented_and_a_group_stays_one_author(cite):
     entry = cite({})
-    assert set(entry.fields) == {"title", "note"}
+    assert set(entry.fields) == {"title", "note", "year"} and entry.fields["year"] == "2029"
     assert [author.last_names for author in entry.persons["author"]] == [["{The A and B team}"]]
+
+
+def test_a_known_repository_is_the_address(cite, monkeypatch):
+    monkeypatch.setenv("FEWSHOT_REPOSITORY", "https://github.com/some-one/book")
+    assert cite({}).fields["url"] == "https://github.com/some-one/book"
 
 
 def test_a_date_a_doi_an_address_and_a_person_are_used_where_given(cite):

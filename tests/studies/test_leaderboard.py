@@ -21,6 +21,7 @@ from fewshot_lib.studies.published import published
 def row(name, values, track="examples", slow=False, **by_corpus):
     cells = pd.DataFrame(CELLS, columns=["corpus", "k_shot"])
     cells["accuracies"] = [np.array(by_corpus.get(corpus, values), dtype=float) for corpus in cells.corpus]
+    cells["records"] = [[] for _ in CELLS]
     sizes = dict(zip(["class_splits", "episodes"], np.shape(values), strict=True))
     about = {"source": "ours", "changes": "", "reference": False, "task_seconds": np.nan}
     return cells.assign(method=name, label=name, track=track, slow=slow, **sizes, **about)
