@@ -1,9 +1,9 @@
-// For narrow screens: say where a formula or a table scrolls sideways, and let a figure open larger.
+// For narrow screens: say where a formula, a table or a listing scrolls sideways, and let a figure open larger.
 // The styles that go with this are at the end of book.css.
 "use strict";
 
 (() => {
-  const SCROLLERS = ".scores .scroll, .pst-scrollable-table-container, div.math, .drawing";
+  const SCROLLERS = ".scores .scroll, .pst-scrollable-table-container, div.math, .drawing, .highlight pre";
 
   /**
    * Puts a line under `box` that shows for as long as some of its content is out of view.
@@ -48,6 +48,11 @@
   document.addEventListener(
     "DOMContentLoaded",
     () => {
+      // Indented code and printed columns lose their meaning if their lines wrap. Printed sentences do not.
+      for (const block of document.querySelectorAll("article .highlight pre")) {
+        const text = block.textContent?.trim() ?? "";
+        block.classList.toggle("aligned", text.includes("\n") && text.includes("  "));
+      }
       document.querySelectorAll("article .drawing").forEach(offerLarger);
       document.querySelectorAll(`article :is(${SCROLLERS})`).forEach(signScrolling);
     },

@@ -1,5 +1,6 @@
 """Dot plots: a row for each score or gap, with its 95% interval."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 import seaborn as sns
 from IPython.display import HTML
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from fewshot_lib.experiments.statistics import Estimate
 from fewshot_lib.figures.style import BLUE, DOT, GREEN, GREY, INK, PAPER, RED, colour, key, legend_below, show
@@ -85,32 +87,53 @@ def plot_levels(scores: pd.DataFrame) -> HTML:
 
 
 def plot_forest(judged: pd.DataFrame) -> HTML:
-    """A heading for each claim, and a row for each comparison. Shading is where the claim is true."""
-    judged = judged.drop_duplicates(["says", "comparison"])
-    count, ticks, row = len(judged) + judged.says.nunique(), {}, 0
-    figure, ax = plt.subplots(figsize=(7.5, 0.9 + 0.215 * count))
-    for says, rows in judged.groupby("says", sort=False):
+    """A heading for each claim, and a row for each comparison. Shading is where the claim is true.
+
+    It is drawn twice, and the site's style sheet shows the second on a phone.
+    """
+    alt = "Forest plot of our differences beside the paper's. The next table has its figures."
+    wide, narrow = (show(_forest(judged, each), alt, judged.attrs["afresh"]).data for each in (False, True))
+    return HTML(
+        f'<div class="for-wide">{wide}</div><div class="for-narrow" style="display:none">{narrow}</div>'
+    )
+
+
+def _forest(judged: pd.DataFrame, narrow: bool) -> Figure:
+    """A `narrow` one has each comparison's name above its interval, and not beside it."""
+    figure, ax = plt.subplots()
+    ticks, row = {}, 0.0
+
+    def write(line: str, **look: Any) -> None:
         place = ("figure fraction", "data")
-        ax.annotate(says, (0.005, row), xycoords=place, va="center", weight="bold", size=9, in_layout=False)
-        for each in rows.itertuples():
+        ax.annotate(line, (0.005, row), xycoords=place, va="center", in_layout=False, **look)
+
+    for says, rows in judged.drop_duplicates(["says", "comparison"]).groupby("says", sort=False):
+        for line in textwrap.wrap(says, 46) if narrow else [says]:
+            write(line, weight="bold", size=9)
             row += 1
-            ticks[row], (start, end) = each.comparison.label, each.comparison.claimed_range
+        for each in rows.itertuples():
+            if narrow:
+                for line in textwrap.wrap(each.comparison.label, 56):
+                    write(line, size=8.5)
+                    row += 0.9
+            else:
+                ticks[row] = each.comparison.label
+            start, end = each.comparison.claimed_range
             ax.barh(row, end - start, 1, start, color=GREY, alpha=0.18, linewidth=0)
             draw_interval(ax, row, each.gap, **_OUTCOMES[each.outcome])
             if paper := each.comparison.paper:
                 ax.plot(paper.mean, row, clip_on=False, **PAPER)
-        row += 1
+            row += 1.2 if narrow else 1
+    figure.set_size_inches((3.7, 1.1 + 0.17 * row) if narrow else (7.5, 0.9 + 0.215 * row))
     lowest = min(gap.low for gap in judged.gap)
     ax.set_yticks(list(ticks), list(ticks.values()), size=8.5)
-    ax.set(xlabel="difference, in points", xlim=(min(lowest, -5) - 2, 70), ylim=(count - 0.4, -0.6))
+    ax.set(xlabel="difference, in points", xlim=(min(lowest, -5) - 2, 70), ylim=(row - 0.4, -0.6))
     ax.tick_params(left=False, top=True, labeltop=True)
     ax.spines[["left", "top"]].set_visible(False)
     ax.grid(axis="x")
-    legend_below(
-        figure, *(key(name, DOT | look) for name, look in _OUTCOMES.items()), key("the paper", PAPER)
-    )
-    alt = "Forest plot of our differences beside the paper's. The next table has its figures."
-    return show(figure, alt, judged.attrs["afresh"])
+    keys = [*(key(name, DOT | look) for name, look in _OUTCOMES.items()), key("the paper", PAPER)]
+    legend_below(figure, *keys, ncols=2 if narrow else len(keys))
+    return figure
 
 
 def plot_luck(gaps: pd.DataFrame) -> HTML:
