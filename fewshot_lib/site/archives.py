@@ -1,14 +1,11 @@
 """What a reader can take away: the notebooks with the library that they call, and the book's source."""
 
-import logging
 from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import nbformat
-
-log = logging.getLogger(__name__)
 
 NOTEBOOKS, SOURCE = "fewshot-book-notebooks.zip", "fewshot-book-source.zip"
 _TO_INSTALL = (  # pip refuses a folder that lacks a file which pyproject.toml puts into the wheel.
@@ -40,8 +37,6 @@ def write_archives(site: Path, source: Path, with_source: bool) -> None:
         notebook.cells.insert(0, nbformat.v4.new_markdown_cell(_NOTE, id=_NOTE_ID))
         nbformat.write(notebook, path)
 
-    if not (source / "pyproject.toml").exists():
-        log.warning("pip will not install the site's archives: %s has no pyproject.toml.", source)
     package = Path(str(resources.files("fewshot_lib")))
     files = _files(package.parent, [package.name]) | _files(source, _TO_INSTALL)
     without_solutions = {name: path for name, path in files.items() if not name.startswith("book/labs/")}
