@@ -43,7 +43,7 @@ def accuracy(corpora: Mapping[str, str], title: str) -> pd.DataFrame:
         found = _scores(condition).loc[list(corpora)]
         rows += [(corpora[name], group, column, mean, sd) for name, mean, sd in found.itertuples()]
         rows.append(("mean", group, column, found["mean"].mean(), None))
-    notes = 'The mean of ten draws, with their standard deviation. "Names" says whether the labels\' names were read.'
+    notes = "The mean of ten draws, and their standard deviation, with and without the labels' names."
     return answer(rows, "label group column value sd", title=title, notes=notes, afresh=AFRESH)
 
 

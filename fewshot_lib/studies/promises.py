@@ -52,7 +52,7 @@ def routing() -> pd.DataFrame:
             (setting, group, "labelled", 100 * (runs.routed / runs.rows).mean()),
             (setting, group, "right", 100 * runs.right.sum() / routed if routed else "–"),
         ]
-    notes = "In percent: the mean share of test rows that got a label, and the share of all those that were right. "
+    notes = "In percent: the mean share of rows that got a label, and how many of those were right. "
     notes += "With 64 examples a label the encoder is frozen, except in the row that says otherwise."
     return answer(
         rows, "label group column value", title="What a precision delivers", notes=notes, afresh=AFRESH
@@ -66,7 +66,7 @@ def calibration_errors() -> pd.Series:
 
 
 def timid_draws() -> tuple[int, int]:
-    """Of the pairs of routes that differ in 8 or 64 examples a label: in how many more examples route less."""
+    """In how many of how many pairs of runs 64 examples a label routed fewer rows than 8."""
     even = routes().query("case == 'even' and each > 5")
     routed = even.pivot(index=["corpus", "draw", "precision"], columns="each", values="routed")
     return int((routed[64] < routed[8]).sum()), len(routed)
@@ -91,7 +91,7 @@ def targets() -> pd.DataFrame:
         ),
         (
             "At 0.95, a label that is given to 50 rows or more is right for 88% of them",
-            f"the worst is right for {worst.min():.1f}%, and {(worst < 88).sum()} of {len(worst)} runs fall short",
+            f"the worst has {worst.min():.1f}%, and {(worst < 88).sum()} of {len(worst)} runs fall short",
             worst.min() >= 88,
         ),
         (
