@@ -40,5 +40,7 @@ def tally(answerer: Answerer, rows: int) -> Iterator[str]:
             f"labelled {accepted - none:,} of {texts:,} rows ({(accepted - none) / texts:.0%}), and left "
             f"{texts - accepted:,} unsure ones empty"
         )
+    if answerer.precision is not None and accepted > none:
+        yield f"this rests on {len(answerer.evidence):,} labelled rows, and holds for rows like those"
     if shortfall := answerer.shortfall():
         yield shortfall

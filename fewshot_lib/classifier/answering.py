@@ -68,7 +68,7 @@ class Answerer:
             texts=len(chosen),
             accepted=int(accepted.sum()),
             none=int((accepted & ~chosen.any(axis=1)).sum()),
-            unreadable=int(assessment.unreadable.sum()),
+            unreadable=int((has_text & assessment.unreadable).sum()),
             cut=int(assessment.cut.sum()),
         )
         return list(map(Answer, probabilities, chosen, scores.tolist(), readable.tolist(), accepted.tolist()))
@@ -86,10 +86,11 @@ class Answerer:
         else:
             cause += f" for {len(closed)} of the labels, so no row gets {short(closed)}"
         if self.cuts.more_rows is None:
-            return f"{cause}; add examples, or ask for less"
+            return f"{cause}; add examples, give `evaluate --calibrate` a larger sample, or ask for less"
+        more, total = self.cuts.more_rows, self.cuts.more_rows + len(self.evidence)
         return (
-            f"{cause}; label at least {self.cuts.more_rows:,} more rows from `fewshot suggest --random`, and "
-            "add them to the file for `fit` or for `evaluate --calibrate`, or ask for less"
+            f"{cause}; label at least {more:,} more rows, for a random sample of {total:,} (`fewshot suggest "
+            "--random`), and give it to `evaluate --calibrate` or add it to the examples; or ask for less"
         )
 
     def warnings(self) -> list[str]:
@@ -108,7 +109,7 @@ class Answerer:
 def cannot_read(count: int, total: int) -> str:
     return (
         f"the encoder cannot read {count:,} of {total:,} texts, which are in another language, or mostly "
-        "emoji or other characters that it does not know; fit with examples in their language"
+        "emoji or unknown characters; for another language, fit with a multilingual --encoder"
     )
 
 

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from fewshot_lib.classifier import explaining, self_training
 from fewshot_lib.classifier.answering import Answer, Answerer, cannot_read
 from fewshot_lib.classifier.encoder_choice import AUTO, MANY_LABELS, choose_encoder
-from fewshot_lib.classifier.evaluation import Sample
+from fewshot_lib.classifier.evaluation import Sample, unknown_labels
 from fewshot_lib.classifier.examples import GivenLabels, LabelNames, Task, make_task
 from fewshot_lib.classifier.limits import Caution, checked_texts
 from fewshot_lib.classifier.model import Model
@@ -27,6 +27,7 @@ from fewshot_lib.classifier.training import Trainer
 from fewshot_lib.errors import UserError
 from fewshot_lib.methods.scoring import micro_f1
 from fewshot_lib.models.sentence import SentenceEncoder
+from fewshot_lib.user_files.labels import some
 
 
 class FewShotClassifier(ClassifierMixin, BaseEstimator):
@@ -170,10 +171,18 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):
         if calibrate and isinstance(model, Format1Model):
             raise UserError("a classifier of format 1 cannot be calibrated; fit it again")
         self._answerer(precision)  # It refuses a bad precision before the work.
-        sample = Sample.of(model, classes, texts, GivenLabels.of(y, len(texts), classes).lists)
+        labels = GivenLabels.of(y, len(texts), classes).lists
+        if unknown := unknown_labels(labels, classes):
+            message = f'the classifier does not know {some(unknown)}, so those count as "none of these"'
+            warnings.warn(message, Caution, stacklevel=2)
+        sample = Sample.of(model, classes, texts, labels)
         if calibrate and isinstance(model, Model):
             self._model, sample = sample.calibrating(model)
-        return sample.scores(self._answerer(precision))
+        answerer = self._answerer(precision)
+        scores = sample.scores(answerer)
+        for message in filter(None, [answerer.shortfall(), *answerer.warnings()]):
+            warnings.warn(message, Caution, stacklevel=2)
+        return scores
 
     def explain(self, text: str, label: Any = None) -> list[tuple[str, float]]:
         """Each word, with how much more it speaks for `label` than for the average label.

@@ -8,11 +8,10 @@ from typing import Any
 from tabulate import tabulate
 
 from fewshot_lib.classifier.label_file import TableArguments, check_classifier
-from fewshot_lib.classifier.limits import BadExamples, check_precision
+from fewshot_lib.classifier.limits import cautions_as_notes, check_precision
 from fewshot_lib.errors import UserError
 from fewshot_lib.hardware import choose_device
-from fewshot_lib.user_files.labels import Labelled, read_labelled, some, spelling_key
-from fewshot_lib.user_files.tables import Note
+from fewshot_lib.user_files.labels import read_labelled, some
 
 
 def evaluate_file(
@@ -39,6 +38,11 @@ def evaluate_file(
             f"the rows of {path} were picked as typical or doubtful, so they are no fair test; "
             "label a sample from `fewshot suggest --random`"
         )
+    if labelled.skipped:
+        raise UserError(
+            f"{path} has no label in lines {some(labelled.skipped)}, and a sample without hard rows is no "
+            "fair test; label them, with [] where none fits"
+        )
     notes = list(labelled.notes)
     if picked := sum(labelled.picked):
         notes.append(f"left out {picked:,} rows that were picked as typical or doubtful")
@@ -47,31 +51,16 @@ def evaluate_file(
 
     classifier = FewShotClassifier.load(folder, choose_device(arguments.device), arguments.encoder)
     classes = {str(label): label for label in classifier.classes_.tolist()}
-    _check_labels(path, labelled, classes, notes.append)
-    labels = [[classes[name] for name in document.labels if name in classes] for document in fair]
-    try:
+    labels = [[classes.get(name, name) for name in document.labels] for document in fair]
+    with cautions_as_notes(notes.append):
         result = classifier.evaluate([document.text for document in fair], labels, precision, calibrate)
-    except BadExamples as error:
-        raise UserError(f"{path}: {error}") from error
     notes += [f"left out {count:,} rows that {reason}" for reason, count in result["left_out"].items()]
     if calibrate:
         classifier.save(folder)
-        notes.append(f"{folder} now takes its scores and its cuts from these {result['rows']:,} rows")
-    for message in filter(None, [*notes, classifier._answerer(precision).shortfall()]):
+        notes.append(f"{folder} now takes its scores and its cuts from this file")
+    for message in notes:
         arguments.note(message)
     return json.dumps(result) if as_json else _as_text(result, classifier._fitted().kind.several)
-
-
-def _check_labels(path: Path, labelled: Labelled, classes: dict[str, Any], note: Note) -> None:
-    found = {label for document in labelled.documents for label in document.labels}
-    new, spellings = sorted(found - classes.keys()), {spelling_key(name): name for name in classes}
-    for label in new:
-        if twin := spellings.get(spelling_key(label)):
-            raise UserError(f"{path} has the label {label!r}, and the classifier {twin!r}; spell them alike")
-    if len(new) == len(found):
-        raise UserError(f"{path} has none of the classifier's labels, which are {some(list(classes))}")
-    if new:
-        note(f'the classifier does not know {some(new)}, so those count as "none of these"')
 
 
 def _as_text(result: dict[str, Any], several: bool) -> str:

@@ -15,6 +15,7 @@ from fewshot_lib.classifier.model import Assessment, Model
 from fewshot_lib.classifier.old_formats import Format1Model
 from fewshot_lib.classifier.scorer import Outputs
 from fewshot_lib.methods.scoring import micro_f1
+from fewshot_lib.user_files.labels import some, spelling_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,7 @@ class Sample:
 
     assessment: Assessment
     true: np.ndarray  # [texts, classes], booleans. A label that the model lacks counts as "none of these".
+    copies: np.ndarray  # [texts]: how many near copies each stands for, itself included
     left_out: dict[str, int]  # How many texts were no evidence, for each reason.
 
     @classmethod
@@ -30,12 +32,13 @@ class Sample:
         cls, model: Model | Format1Model, classes: Sequence[Any], texts: list[str], labels: list[list[Any]]
     ) -> Self:
         true = np.array([[name in own for name in classes] for own in labels], bool).reshape(-1, len(classes))
+        original = originals(texts, true)
         reasons = {
             "have no text": np.array([not text.strip() for text in texts], bool),
             "are among the classifier's examples": np.array(
                 [bool(text_keys(t) & model.known) for t in texts], bool
             ),
-            "are near copies of others": originals(texts, true) != np.arange(len(texts)),
+            "are near copies of others": original != np.arange(len(texts)),
         }
         kept, left_out = np.ones(len(texts), bool), {}
         for reason, applies in reasons.items():
@@ -48,11 +51,15 @@ class Sample:
                 f"no row is left to test on{found}; label some that the classifier has not seen"
             )
         parts = [model.assess(batch) for batch in in_batches(texts[i] for i in np.flatnonzero(kept))]
-        return cls(_end_to_end(parts), true[kept], left_out)
+        return cls(
+            _end_to_end(parts), true[kept], np.bincount(original, minlength=len(texts))[kept], left_out
+        )
 
     def calibrating(self, model: Model) -> tuple[Model, Self]:
         """The model with its calibration and evidence from this sample, and the sample as it then scores."""
         kind, fair, outputs = model.kind, ~self.assessment.unreadable, self.assessment.outputs
+        if not fair.any():
+            raise BadExamples("the encoder can read none of the texts, so they cannot calibrate it")
         targets = np.column_stack([self.true, *[~self.true.any(axis=1)] * kind.has_none]).astype(float)[fair]
         if not kind.several:  # Of a text's several labels, this classifier can give only one.
             targets /= targets.sum(axis=1, keepdims=True).clip(min=1)
@@ -60,7 +67,9 @@ class Sample:
         calibration = fit_calibration(readable, targets, targets.sum(axis=0), model.calibration.exclusion)
         probabilities = kind.without_none(calibration.probabilities(outputs))
         evidence = kind.evidence(probabilities[fair], readable.nearness, self.true[fair])
-        calibrated = replace(model, calibration=calibration, evidence=evidence)
+        calibrated = replace(
+            model, calibration=calibration, evidence=replace(evidence, copies=self.copies[fair])
+        )
         return calibrated, replace(self, assessment=replace(self.assessment, probabilities=probabilities))
 
     def scores(self, answerer: Answerer) -> dict[str, Any]:
@@ -92,6 +101,20 @@ class Sample:
                 "routed_right": _share(right, labelled),
             }
         return result
+
+
+def unknown_labels(labels: list[list[Any]], classes: Sequence[Any]) -> list[Any]:
+    """Those that a classifier lacks. Labels that look like a mistake are refused."""
+    found, spellings = {label for own in labels for label in own}, {spelling_key(str(c)): c for c in classes}
+    unknown = sorted(found - set(classes), key=str)
+    for label in unknown:
+        if (key := spelling_key(str(label))) in spellings:
+            raise BadExamples(
+                f"the label {label!r} looks like the classifier's {spellings[key]!r}; spell them alike"
+            )
+    if len(unknown) == len(found):
+        raise BadExamples(f"none of the labels is one of the classifier's, which are {some(classes)}")
+    return unknown
 
 
 def _share(hits: np.ndarray, among: np.ndarray) -> dict[str, Any]:

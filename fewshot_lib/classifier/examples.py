@@ -100,6 +100,8 @@ def make_task(
 
     found = [*(label for own in labels_of_texts for label in own), *descriptions]
     classes = np.array(given.columns) if as_matrix else np.unique(found)
+    if as_matrix and (strays := descriptions.keys() - set(classes.tolist())):
+        raise BadExamples(f"`labels` has {strays.pop()!r}, which is no column of the matrix `y`")
     has_none = not all(labels_of_texts)
     if len(classes) + has_none < 2:
         raise BadExamples("give examples or names of at least two labels")

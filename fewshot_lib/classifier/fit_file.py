@@ -3,13 +3,12 @@
 Mistakes in the arguments and the files are found before torch is imported, which takes seconds.
 """
 
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fewshot_lib.classifier.encoder_choice import AUTO, describe_choice
-from fewshot_lib.classifier.limits import MAX_CHARACTERS, MAX_EXAMPLES, BadExamples, Caution
+from fewshot_lib.classifier.limits import MAX_CHARACTERS, MAX_EXAMPLES, cautions_as_notes
 from fewshot_lib.errors import UserError
 from fewshot_lib.hardware import choose_device
 from fewshot_lib.storage import CLASSIFIER_FILE
@@ -62,19 +61,18 @@ def fit_file(
     as_lists = any(len(document.labels) != 1 for document in documents) or labelled.multi_label
     labels = [list(document.labels) if as_lists else document.labels[0] for document in documents]
     classifier = FewShotClassifier(device=choose_device(device), progress=True, **settings)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", Caution)
-        try:
-            texts = [document.text for document in documents]
-            classifier.fit(texts, labels, labels=names, unlabelled=inbox, picked=labelled.picked)
-        except BadExamples as error:
-            raise UserError(str(error)) from error
+    texts, picked = [document.text for document in documents], labelled.picked
+    if labelled.skipped:
+        picked = [True] * len(texts)
+        notes.append("rows were passed over in labelling, so the others are no evidence for --precision")
+    with cautions_as_notes(notes.append):
+        classifier.fit(texts, labels, labels=names, unlabelled=inbox, picked=picked)
     classifier.save(out)
     if classifier.encoder == AUTO:
         notes.append(describe_choice(classifier.encoder_))
     if report:
         classifier.report(report, labelled.lines)
-    for message in [*notes, *(str(each.message) for each in caught if each.category is Caution)]:
+    for message in notes:
         note(message)
     assert classifier._review
     return _summary(classifier._review, out)
@@ -98,7 +96,7 @@ def _check_report(report: Path | None, out: Path, sources: Sources) -> None:
 
 def _read_examples(sources: Sources, notes: list[str]) -> Labelled:
     if sources.examples is None:
-        return Labelled(documents=[], lines=[], picked=[], multi_label=False, splits={}, notes=[])
+        return Labelled(documents=[], lines=[], picked=[], skipped=[], multi_label=False, splits={}, notes=[])
     labelled = read_labelled(
         sources.examples, sources.text_column, sources.label_column, encoding=sources.encoding
     )

@@ -1,6 +1,8 @@
 """What the classifier refuses or warns of. The commands check these before they import torch."""
 
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from fewshot_lib.errors import UserError
 from fewshot_lib.user_files.texts import MAX_TEXT_CHARACTERS
@@ -15,6 +17,20 @@ class BadExamples(ValueError):
 
 class Caution(UserWarning):
     """Something that the user should know before trusting the answers."""
+
+
+@contextmanager
+def cautions_as_notes(note: Callable[[str], None]) -> Iterator[None]:
+    """For a command: the estimator's cautions become notes, and bad examples a user's error."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", Caution)
+        try:
+            yield
+        except BadExamples as error:
+            raise UserError(str(error)) from error
+    for warning in caught:
+        if warning.category is Caution:
+            note(str(warning.message))
 
 
 def checked_texts(X: Iterable[str]) -> list[str]:

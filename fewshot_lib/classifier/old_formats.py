@@ -25,11 +25,12 @@ def from_format_2(saved: dict[str, Any], tensors: dict[str, Tensor]) -> None:
 
     Format 2 ignored its model's pooling and prompt, read quoted mail and every language, and did not note
     which label each held-out answer gave. So all its evidence goes to one group of equally large labels.
+    If answers of "none" may be among it, it vouches for no label.
     """
     saved |= {"bare": True, "prompt": "", "newest_only": False, "languages": None}
     answers, has_none = len(tensors["record.right"]), saved["kind"]["has_none"]
-    tensors["record.answered"] = torch.full([answers], UNNOTED)
-    tensors["record.sizes"] = torch.tensor([1] * len(saved["classes"]) + [has_none])
+    tensors["record.answered"] = torch.full([answers], len(saved["classes"]) if has_none else UNNOTED)
+    tensors["record.sizes"] = torch.tensor([1] * len(saved["classes"]) + [0])
     if "calibration.rivalry" in tensors:
         tensors["calibration.exclusion"] = tensors.pop("calibration.rivalry")
 

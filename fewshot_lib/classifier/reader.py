@@ -20,7 +20,7 @@ class Message:
 
     text: str
     pieces: list[Piece]  # A short text is one.
-    unreadable: bool  # Whether it is in another language, or the encoder knows under half of its tokens.
+    unreadable: bool  # Whether it has no tokens, mostly unknown ones, or another language.
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Reader:
         return sentence_cuts(text, tokens.spans, room) if self.by_sentence else even_cuts(tokens.spans, room)
 
     def _is_unreadable(self, text: str, tokens: Tokenized) -> bool:
-        if 2 * sum(token == self.tokenizer.unknown_id for token in tokens.ids) > len(tokens.ids):
+        if not tokens.ids or 2 * sum(token == self.tokenizer.unknown_id for token in tokens.ids) > len(
+            tokens.ids
+        ):
             return True
         return bool(self.languages and foreign_language(text, self.languages))

@@ -36,6 +36,7 @@ class PrecisionEvidence:
     nearness: np.ndarray  # To the nearest label's prototype.
     answered: np.ndarray  # Each answer's column, as `answer_columns` gives it.
     sizes: np.ndarray  # [classes + 1]: how many texts of the sample have each label, and how many have none
+    copies: np.ndarray | None = None  # How many rows each answer stands for, if that was counted.
 
     def __len__(self) -> int:
         return len(self.right)
@@ -51,15 +52,12 @@ class PrecisionEvidence:
         lowest, factors = np.full(len(self.sizes), np.inf), []
         familiar = self.nearness >= self.least_nearness()
         for columns in self._groups():
-            confidence, right, answered = self._surest_first(
-                familiar & np.isin(self.answered, [*columns, UNNOTED])
-            )
-            cut = _lowest_cut(confidence, right, precision)
+            order = self._surest_first(familiar & np.isin(self.answered, [*columns, UNNOTED]))
+            cut = _lowest_cut(self.confidence[order], self.right[order], precision)
             if cut == math.inf:
-                factors.append(_factor_to_pass(confidence, right, precision))
+                factors.append(_factor_to_pass(self.confidence[order], self.right[order], precision))
             for column in columns:
-                own = answered == column
-                lowest[column] = _raised_cut(confidence[own], right[own], precision, cut)
+                lowest[column] = self._raised_cut(order[self.answered[order] == column], precision, cut)
         fewest = answers_needed(precision)
         if len(self) < fewest:
             return Cuts(lowest, max(fewest - len(self), _more_rows(factors, len(self)) or 0))
@@ -70,19 +68,38 @@ class PrecisionEvidence:
     ) -> np.ndarray:
         return (confidence >= cuts.lowest[answered]) & (nearness >= self.least_nearness())
 
-    def _surest_first(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        order = np.flatnonzero(wanted)[np.argsort(-self.confidence[wanted], kind="stable")]
-        return self.confidence[order], self.right[order], self.answered[order]
+    def _surest_first(self, wanted: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(wanted)[np.argsort(-self.confidence[wanted], kind="stable")]
 
     def _groups(self) -> list[np.ndarray]:
         """Labels of like size, so that a large one cannot hide a small one's errors. "None" stands alone."""
-        sizes, groups = self.sizes[:-1], [np.array([len(self.sizes) - 1])] * bool(self.sizes[-1])
-        left = sizes > 0
+        sizes, groups = self.sizes[:-1].clip(min=1), [np.array([len(self.sizes) - 1])] * bool(self.sizes[-1])
+        if not _are_uneven(self.sizes[:-1]):
+            return [*groups, np.arange(len(sizes))]
+        left = np.ones(len(sizes), bool)
         while left.any():
             group = left & (_LIKE_SIZE * sizes >= sizes[left].max())
             groups.append(np.flatnonzero(group))
             left &= ~group
         return groups
+
+    def _raised_cut(self, own: np.ndarray, precision: float, cut: float) -> float:
+        """The group's cut for one label or, if that label's `own` answers fall short there, a higher one.
+
+        Near copies count once in the group's test. Here each counts, since a wrong one is wrong every time.
+        """
+        own = own[self.confidence[own] >= cut]
+        rows = np.ones(len(own)) if self.copies is None else self.copies[own]
+        good = np.cumsum(rows * self.right[own]) >= precision * np.cumsum(rows)
+        if not len(own) or good[-1]:
+            return cut
+        return float(self.confidence[own[good][-1]]) if good.any() else math.inf
+
+
+def _are_uneven(sizes: np.ndarray) -> bool:
+    """Whether counts differ by more than chance: Pearson's statistic is 3 standard deviations too high."""
+    freedom = len(sizes) - 1
+    return bool(len(sizes) * sizes.var() > sizes.mean() * (freedom + 3 * math.sqrt(2 * freedom)))
 
 
 def answer_columns(chosen: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -128,15 +145,6 @@ def _lowest_cut(confidence: np.ndarray, right: np.ndarray, precision: float) -> 
     passes = np.cumsum(~right)[ends] <= allowed
     passed = int(np.cumprod(passes[first:]).sum())
     return float(confidence[ends[first + passed - 1]]) if passed else math.inf
-
-
-def _raised_cut(confidence: np.ndarray, right: np.ndarray, precision: float, cut: float) -> float:
-    """The group's cut for one label or, if that label's own answers fall short there, a higher one."""
-    above = confidence >= cut
-    if not above.any() or right[above].mean() >= precision:
-        return cut
-    good = np.flatnonzero(np.cumsum(right[above]) >= precision * np.arange(1, above.sum() + 1))
-    return float(confidence[good[-1]]) if len(good) else math.inf
 
 
 def _factor_to_pass(confidence: np.ndarray, right: np.ndarray, precision: float) -> float:

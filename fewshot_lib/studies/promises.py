@@ -40,6 +40,7 @@ def _setting(run: pd.Series) -> str:
         "tuned": "64 a label, fine-tuned",
         "random_rows": "uneven labels, random rows",
         "readme_loop": f"this chapter's loop, {CORPORA[run.corpus]}",
+        "uncalibrated": "HINT3, not calibrated",
         "calibrated": "HINT3, calibrated",
     }[run.case]
 

@@ -31,6 +31,7 @@ MAX_ROWS = 200_000
 MAX_LABELS = 1_000
 PICKED_COLUMN = "picked_as"  # `suggest` notes there how it chose a row.
 TYPICAL, DOUBTFUL, RANDOM = "typical", "doubtful", "random"
+_FEW_SKIPPED = 0.01  # So small a share of rows cannot move a precision by much.
 _AUTOCORRECTED = str.maketrans("‘’“”–—", "''\"\"--")
 
 
@@ -41,6 +42,7 @@ class Labelled:
     documents: list[Document]  # One whose cell says `[]` has no labels.
     lines: list[int]  # Where each document first stands in the file.
     picked: list[bool]  # Whether each was chosen on purpose, and so is no fair sample.
+    skipped: list[int]  # Lines that were passed over in labelling, if they are enough to bias the others.
     multi_label: bool
     splits: dict[str, dict[str, int]]  # For each label: its values in the `split` column, and their lines.
     notes: list[str]
@@ -71,6 +73,7 @@ def read_labelled(
     notes: list[str] = []
     examples: list[_Example] = []
     picked: set[str] = set()
+    blank, last_fair = list[int](), 0  # Lines of rows that were not picked.
     splits: dict[str, dict[str, int]] = defaultdict(dict)
     left_out: dict[str, list[int]] = defaultdict(list)  # The lines, for each reason.
     for line, (text, split, picked_as, *cells) in _example_rows(
@@ -80,12 +83,16 @@ def read_labelled(
         if not text:
             left_out["with no text"].append(line)
             continue
+        if picked_as.lower() in (TYPICAL, DOUBTFUL):
+            picked.add(same_text(text))
+        elif labels is None:
+            blank.append(line)
+        else:
+            last_fair = line
         if labels is None or not (labels or keep_no_label):
             left_out["with no label"].append(line)
             continue
         examples.append(_Example(line, text, labels))
-        if picked_as.lower() in (TYPICAL, DOUBTFUL):
-            picked.add(same_text(text))
         for label in labels:
             splits[label].setdefault(split, line)
         if len(examples) > MAX_ROWS:
@@ -107,9 +114,12 @@ def read_labelled(
     for reason, lines in left_out.items():
         notes.append(f"left out {'line' if len(lines) == 1 else 'lines'} {some(sorted(lines))}, {reason}")
     documents = [Document(f"{i:06}", each.text, tuple(each.labels)) for i, each in enumerate(distinct)]
+    skipped = [line for line in blank if line < last_fair]
+    if len(skipped) <= _FEW_SKIPPED * len(examples):
+        skipped = []
     were_picked = [same_text(each.text) in picked for each in distinct]
     return Labelled(
-        documents, [each.line for each in distinct], were_picked, multi_label, dict(splits), notes
+        documents, [each.line for each in distinct], were_picked, skipped, multi_label, dict(splits), notes
     )
 
 

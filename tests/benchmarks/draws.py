@@ -9,6 +9,7 @@ import argparse
 import json
 import pickle
 import warnings
+from copy import copy
 from functools import cache, partial
 from pathlib import Path
 
@@ -27,7 +28,7 @@ from fewshot_lib.hardware import one_thread
 from fewshot_lib.models.sentence import SentenceEncoder
 from fewshot_lib.storage import atomic, cache_dir, digest, file_digest
 
-DRAWS, TUNED_DRAWS = 10, 2
+DRAWS = 10
 PRECISIONS = (0.9, 0.95)
 INTENT_QUERIES = 1_000  # Each draw trains the encoder again, so no encoding can be kept.
 ROWS_OF_A_LABEL = 50  # A label's precision is read only if this many rows were given it.
@@ -146,13 +147,22 @@ def chatbot(corpus):
     return FewShotClassifier().fit(*read_part(corpus, "train"))
 
 
-def calibrated(corpus, each, flags, part, draw):
-    """A chatbot's own examples, and then 200 of its users' messages to calibrate on. Most fit no label."""
+def messages(corpus):
+    """Of a chatbot's users. Most fit no label."""
     texts, labels = read_part(corpus, "test")
-    rows = texts, [None if label == NO_LABEL else label for label in labels]
-    order = np.random.default_rng(draw).permutation(len(texts))
-    chatbot(corpus).evaluate(*as_given(take(rows, order[:200])), calibrate=True)
-    return {part: outcome(chatbot(corpus), *take(rows, order[200:]))}
+    return texts, [None if label == NO_LABEL else label for label in labels]
+
+
+def uncalibrated(corpus, each, flags, part, draw):
+    """The only evidence is the examples that the chatbot's makers wrote, which are no fair sample."""
+    return {part: outcome(chatbot(corpus), *messages(corpus))}
+
+
+def calibrated(corpus, each, flags, part, draw):
+    rows, classifier = messages(corpus), copy(chatbot(corpus))
+    order = np.random.default_rng(draw).permutation(len(rows[0]))
+    classifier.evaluate(*as_given(take(rows, order[:200])), calibrate=True)
+    return {part: outcome(classifier, *take(rows, order[200:]))}
 
 
 # With 64 examples a label the default trains the encoder, which would take these cases half a day. So they
@@ -165,7 +175,7 @@ CASES = [
     *((random_rows, corpus, 8, "") for corpus in ("emotion", "counterfactual")),
     *((random_rows, corpus, 64, "--no-fine-tune") for corpus in ("emotion", "counterfactual")),
     *((readme_loop, corpus, None, "") for corpus in ("ag-news", "reuters")),
-    *((calibrated, corpus, None, "") for corpus in HINT3),
+    *((case, corpus, None, "") for corpus in HINT3 for case in (uncalibrated, calibrated)),
 ]
 
 
@@ -239,7 +249,7 @@ def main():
             own = list(
                 map(
                     partial(measure, case, corpus, each, flags, arguments.part),
-                    range(TUNED_DRAWS if case is tuned else DRAWS),
+                    range({tuned: 2, uncalibrated: 1}.get(case, DRAWS)),
                 )
             )
         means = {

@@ -129,3 +129,18 @@ def test_labels_that_are_not_the_classifiers_are_named(tmp_path, capsys, label, 
         main(["evaluate", str(tmp_path), write(tmp_path / "a.csv", ["text", "label"], ["Goal", label])]) == 2
     )
     assert message in capsys.readouterr().err
+
+
+def test_rows_that_were_passed_over_spoil_a_sample(tmp_path, capsys):
+    rows = [["text", "label"], [STRANGERS[0], ""], *SAMPLE.items()]
+    assert main(["fit", write(tmp_path / "a.csv", *rows), "--out", str(tmp_path / "saved")]) == 0
+    assert "Evidence for --precision: 0 rows" in capsys.readouterr().out
+    assert main(["evaluate", str(tmp_path / "saved"), str(tmp_path / "a.csv"), "--calibrate"]) == 2
+    assert "no label in lines 2" in capsys.readouterr().err
+
+
+def test_a_sample_with_nothing_to_read_leaves_the_evidence_as_it_was():
+    classifier = fit()
+    with pytest.raises(ValueError, match="can read none"):
+        classifier.evaluate(["😀😀", "\u200b"], ["sport", "weather"], calibrate=True)
+    assert len(classifier._fitted().evidence) == 9

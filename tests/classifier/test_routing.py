@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -87,3 +88,17 @@ def test_right_answers_of_none_vouch_for_no_label():
 def test_an_answer_is_judged_under_its_rarest_label():
     chosen = np.array([[1, 1, 0], [1, 0, 0], [0, 0, 0]], bool)
     assert answer_columns(chosen, np.array([50, 5, 1, 9])).tolist() == [1, 0, 3]
+
+
+def test_chance_does_not_split_even_labels_and_one_that_the_sample_lacks_is_not_closed():
+    answered = np.random.default_rng(0).integers(64, size=150)
+    sizes = np.bincount(answered, minlength=65)
+    assert (sizes[:-1] == 0).any()
+    assert np.isfinite(evidence(falling(150), [1] * 150, answered, sizes).cuts(0.9).lowest[:-1]).all()
+
+
+def test_a_wrong_answer_counts_for_each_of_its_copies():
+    right, copies = np.arange(100) != 50, np.where(np.arange(100) == 50, 40, 1)
+    once = evidence(falling(100), right)
+    assert once.cuts(0.9).lowest[0] == falling(100)[-1]
+    assert replace(once, copies=copies).cuts(0.9).lowest[0] == falling(100)[49]

@@ -68,7 +68,11 @@ def test_a_classifier_of_a_later_format_opens_whole_and_is_saved_again(sample, t
     FewShotClassifier.load(HERE / sample).save(tmp_path)
     for loaded in map(FewShotClassifier.load, (HERE / sample, tmp_path)):
         np.testing.assert_allclose(loaded.predict_proba(expected["texts"]), expected["scores"], atol=1e-3)
-        assert loaded.route(expected["texts"], 0.6) == expected["routed"]
+        if sample == "format-2-several":  # Its evidence mixes labels with "none", so it vouches for neither.
+            with pytest.warns(Caution, match="evaluate --calibrate"):
+                assert not any(loaded.route(expected["texts"], 0.6))
+        else:
+            assert loaded.route(expected["texts"], 0.6) == expected["routed"]
 
 
 def test_format_2_still_ignores_the_pooling_and_the_prompt_of_its_encoder(tmp_path):
