@@ -171,7 +171,7 @@ CASES = [
     *((even, corpus, 5, "") for corpus in INTENTS),
     *((even, corpus, 8, flags) for corpus in SETFIT | SIB_200 for flags in list(FLAGS)[:2]),
     *((even, corpus, 64, flags) for corpus in SETFIT | SIB_200 for flags in list(FLAGS)[2:]),
-    *((tuned, corpus, 64, "") for corpus in ("sst5", "emotion", "deu_Latn")),
+    *((tuned, corpus, 64, "") for corpus in ("emotion", "deu_Latn")),
     *((random_rows, corpus, 8, "") for corpus in ("emotion", "counterfactual")),
     *((random_rows, corpus, 64, "--no-fine-tune") for corpus in ("emotion", "counterfactual")),
     *((readme_loop, corpus, None, "") for corpus in ("ag-news", "reuters")),

@@ -1,7 +1,6 @@
 """`make bench-export`: an exported classifier beside the saved one, and beside sentence-transformers.
 
-Times are of the processor, on one thread. Each ratio's two times come from one run. Which encoders get 8-bit
-weights was chosen with `--part valid`.
+Times are of the processor, on one thread. Each ratio's two times come from one run.
 """
 
 import argparse
@@ -67,48 +66,42 @@ def environment(out, folder):
     return python, round(sum(path.stat().st_size for path in files) / 1e6)
 
 
-def measure(corpus, part, folder):
+def measure(corpus, folder):
     classifier = FewShotClassifier().fit(*even_draw(corpus, TASKS[corpus], 0))
     name, saved = classifier.encoder_, folder / corpus
     classifier.save(saved)
-    texts = read_part(corpus, part)[0]
+    texts = read_part(corpus, "test")[0]
     texts = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))[:QUERIES]]
     ours, our_rate = timed(classifier.predict_proba, texts)
     result = {"corpus": corpus, "encoder": name.split("/")[1], "rows": len(texts), "library": our_rate}
     result["default_bits"] = 8 if name in exporting._HOLD_IN_8_BITS else 32
-    for bits in (8, 32) if part == "test" else (8,):
+    for bits in (8, 32):
         out = folder / f"{corpus}-{bits}"
         with mock.patch.object(exporting, "_HOLD_IN_8_BITS", [name]):
             exporting.export_folder(saved, out, float32=bits == 32)
         theirs, rate = timed(imported(out).predict_proba, texts)
         result[str(bits)] = {"same": percent(np.mean(theirs.argmax(1) == ours.argmax(1))), "rate": rate}
-    if part == "test":
-        peer = SentenceTransformer(name, device="cpu", revision=REVISIONS[name])
-        _, result["sentence_transformers"] = timed(
-            lambda own: peer.encode(own, prompt=PROMPTS.get(name)), texts
-        )
-        out, row = folder / f"{corpus}-{result['default_bits']}", folder / "row.jsonl"
-        row.write_text(json.dumps({"text": texts[0]}))
-        python, result["megabytes"] = environment(out, folder)
-        fewshot = [sys.executable, "-c", "from fewshot_lib.cli import main; main()"]
-        cold_start(python, out / "predict.py", row)  # The first start compiles its modules.
-        result["cold_export"] = cold_start(python, out / "predict.py", row)
-        result["cold_library"] = cold_start(*fewshot, "predict", saved, row)
+    peer = SentenceTransformer(name, device="cpu", revision=REVISIONS[name])
+    _, result["sentence_transformers"] = timed(lambda own: peer.encode(own, prompt=PROMPTS.get(name)), texts)
+    out, row = folder / f"{corpus}-{result['default_bits']}", folder / "row.jsonl"
+    row.write_text(json.dumps({"text": texts[0]}))
+    python, result["megabytes"] = environment(out, folder)
+    fewshot = [sys.executable, "-c", "from fewshot_lib.cli import main; main()"]
+    cold_start(python, out / "predict.py", row)  # The first start compiles its modules.
+    result["cold_export"] = cold_start(python, out / "predict.py", row)
+    result["cold_library"] = cold_start(*fewshot, "predict", saved, row)
     print(result, flush=True)
     return result
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--part", choices=["valid", "test"], default="test")
     parser.add_argument("--record", action="store_true", help="store the figures for the book's chapter")
     arguments = parser.parse_args()
-    if arguments.record and arguments.part != "test":
-        parser.error("the record is of the test part")
     warnings.simplefilter("ignore", Caution)
     os.environ.update(ONE_THREAD)
     with tempfile.TemporaryDirectory() as folder, one_thread():
-        tasks = [measure(corpus, arguments.part, Path(folder)) for corpus in TASKS]
+        tasks = [measure(corpus, Path(folder)) for corpus in TASKS]
     if arguments.record:
         content = {"format": 1, "machine": processor(), "tasks": tasks}
         (published_dir() / "export.json").write_text(json.dumps(content) + "\n")

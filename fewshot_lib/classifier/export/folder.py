@@ -28,7 +28,7 @@ CARRIED = {
     "routing scorer",
 }
 _REQUIRED = "beautifulsoup4 chardet defusedxml numpy onnxruntime openpyxl py3langid quotequail tokenizers"
-# With these, 98% of the answers or more stayed the same on the validation sets. With the others, fewer did.
+# `make bench-export` measures how many answers stay the same. E5's close vectors do not survive the rounding.
 _HOLD_IN_8_BITS = (DEFAULT_ENCODER,)
 
 
