@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from fewshot_lib.cli import benchmark, book, classify, compare, course, runs, slides
+from fewshot_lib.cli import benchmark, book, classify, compare, course, runs
 from fewshot_lib.cli.arguments import Parser, note
 from fewshot_lib.errors import BuildFailed, Diverged, UserError
 
@@ -14,7 +14,7 @@ from fewshot_lib.errors import BuildFailed, Diverged, UserError
 def _parser() -> argparse.ArgumentParser:
     parser = Parser(prog="fewshot", description="Few-shot text classification: the book and its experiments.")
     commands = parser.add_subparsers(title="commands", required=True)
-    for group in (book, runs, compare, benchmark, classify, course, slides):
+    for group in (book, runs, compare, benchmark, classify, course):
         group.add_commands(commands)
     return parser
 

@@ -4,16 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fewshot_lib.cli.arguments import (
-    Commands,
-    add_columns,
-    add_training_command,
-    note,
-    read_options,
-    read_table_flags,
-    refuse_unread,
-    refuse_unread_table_flags,
-)
+from fewshot_lib.cli.arguments import Commands, add_training_command, note, read_options, read_table_flags
+from fewshot_lib.cli.runs import add_task_flags, check_runs
 from fewshot_lib.errors import Diverged, UserError
 
 if TYPE_CHECKING:
@@ -34,11 +26,7 @@ def _compare(arguments: argparse.Namespace) -> None:
 
     check_destination(arguments.plot, [Path(arguments.corpus)], _PLOT_FORMATS)
     specs = compared_specs(arguments.methods, arguments.corpus, shots, options, **read_table_flags(arguments))
-    refuse_unread(options, specs)
-    refuse_unread_table_flags(arguments, specs[0])
-    if specs[0].table:
-        for remark in specs[0].table.notes:
-            note(remark)
+    check_runs(arguments, options, specs)
     if arguments.format == "csv" and (remark := tracks_note(specs)):  # The others have it in their caption.
         note(remark)
 
@@ -75,18 +63,13 @@ def add_commands(commands: Commands) -> None:
     compare.add_argument(
         "methods", nargs="+", metavar="METHOD", help="names from `fewshot list`, or your own as MODULE:CLASS"
     )
-    compare.add_argument(
-        "--corpus", required=True, metavar="NAME|FILE", help="a name from `fewshot list`, or your own table"
-    )
-    add_columns(compare, "text", "label")
-    compare.add_argument("--n-way", metavar="N", help="labels in an episode (default: 5)")
+    add_task_flags(compare)
     compare.add_argument(
         "--k-shot", dest="shots", metavar="K,K", help=f"support documents for each label (default: {_SHOTS})"
     )
     compare.add_argument(
         "--episodes", metavar="N", help="test episodes (default: the profile's, for the slowest method)"
     )
-    compare.add_argument("--seed", metavar="S", help="of the training and the episodes (default: 0)")
     compare.add_argument("--format", choices=["md", "csv", "latex"], default="md")
     compare.add_argument(
         "--plot", type=Path, metavar="FILE", help="plot the scores and the gaps, as .png, .svg or .pdf"

@@ -10,6 +10,14 @@ from fewshot_lib.errors import UserError
 _DAY = 24 * 3600
 
 
+def _slides(arguments: argparse.Namespace) -> None:
+    from fewshot_lib.course.slides.build import build_slides
+    from fewshot_lib.storage import site_source
+
+    sources = arguments.files or site_source().glob("book/slides/*.md")
+    print(*build_slides(sources, arguments.out), sep="\n")
+
+
 def _labs(arguments: argparse.Namespace) -> None:
     from fewshot_lib.course.labs import make_course
 
@@ -49,6 +57,18 @@ def _rank(arguments: argparse.Namespace) -> None:
 
 
 def add_commands(commands: Commands) -> None:
+    slides = add_command(commands, "slides", _slides, "build the slide decks, without the rest of the book")
+    slides.add_argument(
+        "files", type=Path, nargs="*", metavar="FILE", help="a deck in Markdown (default: the book's six)"
+    )
+    slides.add_argument(
+        "--out",
+        type=Path,
+        default=Path("_build/slides"),
+        metavar="DIR",
+        help="where the decks go (default: _build/slides)",
+    )
+
     labs = add_command(
         commands, "labs", _labs, "make an nbgrader course folder, with the labs and their solutions"
     )

@@ -32,9 +32,6 @@ def _run(arguments: argparse.Namespace) -> None:
     from fewshot_lib.experiments.statistics import estimate
 
     spec = _spec_of(arguments, options)
-    if spec.table:
-        for remark in spec.table.notes:
-            note(remark)
     [record] = run_all([spec], options)
     scores = {metric: estimate(values) for metric, values in record.result.items()}
     seconds = round(sum(record.seconds.values()), 2)
@@ -63,9 +60,17 @@ def _spec_of(arguments: argparse.Namespace, options: "Options") -> "Spec":
     spec = make_spec(
         arguments.method, arguments.corpus, options, settings=settings, **read_table_flags(arguments)
     )
-    refuse_unread(options, [spec])
-    refuse_unread_table_flags(arguments, spec)
+    check_runs(arguments, options, [spec])
     return spec
+
+
+def check_runs(arguments: argparse.Namespace, options: "Options", specs: "list[Spec]") -> None:
+    """Refuse a flag that none of some runs on one corpus reads, and pass on the remarks on a user's table."""
+    refuse_unread(options, specs)
+    refuse_unread_table_flags(arguments, specs[0])
+    if table := specs[0].table:
+        for remark in table.notes:
+            note(remark)
 
 
 def _table(arguments: argparse.Namespace) -> None:
@@ -117,17 +122,22 @@ def _list(arguments: argparse.Namespace) -> None:
             print(f"  {name:{width}}  {about}")
 
 
+def add_task_flags(command: argparse.ArgumentParser) -> None:
+    """Those that `run` and `compare` share."""
+    command.add_argument(
+        "--corpus", required=True, metavar="NAME|FILE", help="a name from `fewshot list`, or your own table"
+    )
+    add_columns(command, "text", "label")
+    command.add_argument("--n-way", metavar="N", help="labels in an episode (default: 5)")
+    command.add_argument("--seed", metavar="S", help="of the training and the episodes (default: 0)")
+
+
 def add_commands(commands: Commands) -> None:
     run = add_training_command(commands, "run", _run, "train and test one method")
     run.add_argument("method", help="a name from `fewshot list`, or your own as MODULE:CLASS")
-    run.add_argument(
-        "--corpus", required=True, metavar="NAME|FILE", help="a name from `fewshot list`, or your own table"
-    )
-    add_columns(run, "text", "label")
-    run.add_argument("--n-way", metavar="N", help="labels in an episode (default: 5)")
+    add_task_flags(run)
     run.add_argument("--k-shot", metavar="K", help="support documents for each label (default: 1)")
     run.add_argument("--episodes", metavar="N", help="test episodes (default: the profile's)")
-    run.add_argument("--seed", metavar="S", help="of the training and the episodes (default: 0)")
     run.add_argument(
         "--set", dest="settings", help="a setting of the method, such as `--set hidden 64`", **NAME_AND_VALUE
     )

@@ -108,9 +108,6 @@ class ClassSplit:
         sizes = benchmark_manifest(self.benchmark).sizes
         return {label: sizes[label] for label in self.labels[split]}
 
-    def all_counts(self) -> dict[str, int]:
-        return dict(benchmark_manifest(self.benchmark).sizes)
-
     def load(self, name: str) -> Corpus:
         """The corpus with its texts. Its background is meta-train, as in the published protocol."""
         documents, n_query = _checked_documents(self.benchmark), benchmark_manifest(self.benchmark).n_query

@@ -16,6 +16,12 @@ from fewshot_lib.methods.protocol import Learner
 _SHARPNESS = 20  # Of the scores; it changes no decision.
 
 
+def ridge_weights(features: Tensor, targets: Tensor, penalty: Tensor | float) -> Tensor:
+    """W = Xᵀ(XXᵀ + λI)⁻¹Y, [size, N]. In this form the system is only as large as the support set."""
+    kernel = features @ features.T + penalty * torch.eye(len(features))
+    return features.T @ torch.linalg.solve(kernel, targets)
+
+
 def ridge(kernel: Tensor, support: Examples, penalty: Tensor | float) -> tuple[Tensor, Tensor]:
     """Kernel ridge regression on the support's similarities [n, n]: coefficients [n, N] and a bias [N].
 

@@ -20,21 +20,13 @@ from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Episode, Examples, sample_episode
 from fewshot_lib.data.vectors import load_vectors
 from fewshot_lib.methods.baselines.signature_attention import AttentionGenerator
+from fewshot_lib.methods.closed_form import ridge_weights
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Traits
 from fewshot_lib.methods.ranges import Count, DropoutRate, LargeCount, Positive, Steps
-from fewshot_lib.methods.training import (
-    TrainingSettings,
-    seeded,
-    train_with_early_stopping,
-)
+from fewshot_lib.methods.training import TrainingSettings, seeded, train_with_early_stopping
+from fewshot_lib.models.attentive import probabilities
 
 _FIRST_PENALTY = 1.0  # Of the regression that measures class-specific importance.
-
-
-def ridge_weights(features: Tensor, targets: Tensor, penalty: Tensor | float) -> Tensor:
-    """W = Xᵀ(XXᵀ + λI)⁻¹Y, [size, N]. In this form the system is only as large as the support set."""
-    kernel = features @ features.T + penalty * torch.eye(len(features))
-    return features.T @ torch.linalg.solve(kernel, targets)
 
 
 def general_importance(shares: np.ndarray, epsilon: float) -> Tensor:
@@ -157,7 +149,7 @@ class SignatureLearner(nn.Module, Learner):
         @torch.no_grad()
         def scores(texts: Sequence[str]) -> np.ndarray:
             logits = self.logits(self.embed(texts, first_weights, pool_shares), head)
-            return (logits.sigmoid() if support.multi_label else logits.softmax(dim=1)).numpy()
+            return probabilities(logits, support.multi_label).numpy()
 
         return Rule(scores)
 

@@ -16,7 +16,7 @@ from torch.nn import functional as F
 
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples, sample_episode
-from fewshot_lib.methods.closed_form import grid_search
+from fewshot_lib.methods.closed_form import grid_search, ridge_weights
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor, Rule, Traits
 from fewshot_lib.methods.ranges import Positive, Steps
 from fewshot_lib.methods.sentence.base import SentenceLearner, SentenceMethod
@@ -44,10 +44,10 @@ class R2D2Learner(nn.Module, SentenceLearner):
         return F.pad(F.normalize(vectors - self.origin), (0, 1), value=1)
 
     def fit(self, support: Examples) -> Tensor:
-        """W = Xᵀ (X Xᵀ + λ I)⁻¹ Y, of shape [H + 1, N]. The matrix to invert has a row for each example."""
+        """The task's head W, of shape [H + 1, N]."""
         examples = self.method.examples(support)
         x, y = self.features(examples.texts), torch.from_numpy(examples.targets)
-        return x.T @ torch.linalg.solve(x @ x.T + self.log_penalty.exp() * torch.eye(len(x)), y)
+        return ridge_weights(x, y, self.log_penalty.exp())
 
     def logits(self, head: Tensor, texts: Sequence[str]) -> Tensor:
         """α X W + β, of shape [texts, N]."""
