@@ -64,6 +64,8 @@ class Answerer:
             accepted = readable & self.evidence.accepts(
                 self.cuts, confidence, answered, assessment.outputs.nearness
             )
+            if not self.evidence.speaks_for(assessment.outputs.nearness):
+                self.counts["unlike"] += len(chosen)
         self.counts.update(
             texts=len(chosen),
             accepted=int(accepted.sum()),
@@ -98,6 +100,11 @@ class Answerer:
         messages, texts = [], self.counts["texts"]
         if self.counts["unreadable"]:
             messages.append(cannot_read(self.counts["unreadable"], texts))
+        if self.counts["unlike"]:
+            messages.append(
+                f"{self.counts['unlike']:,} texts get no label, since together they are unlike the "
+                "evidence; label a random sample of them, and give it to `evaluate --calibrate`"
+            )
         if self.counts["cut"]:
             messages.append(
                 f"{self.counts['cut']:,} of {texts:,} texts were cut: a classifier of format 1 reads "

@@ -16,6 +16,7 @@ CONFIDENCE = 0.9  # A cut that truly falls short of the precision is chosen 1 ti
 UNNOTED = -1  # In place of the column that an answer gave. It counts for all the labels together.
 _LIKE_SIZE = 3  # Labels share their evidence if none is over this many times as common as another.
 _STRANGE_SHARE = 0.02  # Of texts that do fit a label, this share is taken for strangers.
+_UNLIKE_SHARE = 0.1  # If surely more rows than this are unlike the evidence, it does not speak for them.
 _MOST_MORE = 20  # Times the evidence. If that would not be enough, more evidence is not the way.
 
 
@@ -66,7 +67,23 @@ class PrecisionEvidence:
     def accepts(
         self, cuts: Cuts, confidence: np.ndarray, answered: np.ndarray, nearness: np.ndarray
     ) -> np.ndarray:
-        return (confidence >= cuts.lowest[answered]) & (nearness >= self.least_nearness())
+        """[texts], for a batch of them."""
+        sure = (confidence >= cuts.lowest[answered]) & (nearness >= self.least_nearness())
+        return sure & self.speaks_for(nearness)
+
+    def speaks_for(self, nearness: np.ndarray) -> bool:
+        """False if a batch lies further from the labels than the evidence did, which is then no sample of it.
+
+        This is the one-sided test of Kolmogorov and Smirnov, at 99%. Its gap is the least share of the batch
+        that is unlike the evidence.
+        """
+        if not (len(self) and len(nearness)):
+            return True
+        batch = np.sort(nearness)
+        evidence_below = np.searchsorted(np.sort(self.nearness), batch, side="right") / len(self)
+        gap = (np.arange(1, len(batch) + 1) / len(batch) - evidence_below).max()
+        by_chance = math.sqrt(math.log(100) / 2 * (1 / len(self) + 1 / len(batch)))
+        return bool(gap - by_chance <= _UNLIKE_SHARE)
 
     def _surest_first(self, wanted: np.ndarray) -> np.ndarray:
         return np.flatnonzero(wanted)[np.argsort(-self.confidence[wanted], kind="stable")]

@@ -73,7 +73,8 @@ def default(corpus, part):
     classifier = FewShotClassifier().fit(*read_part(corpus, "train_5"))
     result = judge(classifier, *read_part(corpus, part))
     if corpus == "clinc150":
-        routed = classifier.route(read_part(corpus, f"oos/{part}")[0], PRECISION)
+        strays, requests = read_part(corpus, f"oos/{part}")[0][::10], read_part(corpus, part)[0][::5]
+        routed = classifier.route(strays + requests, PRECISION)[: len(strays)]  # A tenth of the rows.
         result["out_of_scope_left_empty"] = percent(np.mean([label is None for label in routed]))
     return result
 

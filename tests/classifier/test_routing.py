@@ -102,3 +102,12 @@ def test_a_wrong_answer_counts_for_each_of_its_copies():
     once = evidence(falling(100), right)
     assert once.cuts(0.9).lowest[0] == falling(100)[-1]
     assert replace(once, copies=copies).cuts(0.9).lowest[0] == falling(100)[49]
+
+
+def test_evidence_speaks_only_for_rows_that_are_like_it():
+    rng = np.random.default_rng(0)
+    own = replace(evidence(falling(400), [1] * 400), nearness=rng.normal(0.6, 0.1, 400))
+    like, far = rng.normal(0.6, 0.1, 1000), rng.normal(0.45, 0.1, 1000)
+    assert own.speaks_for(like) and own.speaks_for(like + 0.2) and own.speaks_for(far[:3])
+    mixed = np.append(like, far)
+    assert not own.accepts(own.cuts(0.9), np.ones(2000), np.zeros(2000, int), mixed).any()
