@@ -7,7 +7,7 @@ PREFIX := $(CURDIR)/.conda
 RUN := PATH="$(PREFIX)/bin:$$PATH" CONDA_PREFIX="$(PREFIX)" PYTHONNOUSERSITE=1
 PYTEST := pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: book serve test test-scripts test-versions test-lowest test-newest bench bench-book bench-classifier bench-draws bench-export bench-playground bench-setfit playground-weights records check-site env
+.PHONY: book serve test lint test-library test-scripts test-versions test-lowest test-newest bench bench-book bench-classifier bench-draws bench-export bench-playground bench-setfit playground-weights records check-site env
 
 book: env
 	$(RUN) fewshot book --profile $(PROFILE) $(if $(filter-out 0,$(FRESH)),--fresh)
@@ -18,11 +18,16 @@ serve: _build/html/index.html env
 _build/html/index.html:
 	@echo "There is no built site yet; run make book, or make book PROFILE=full" >&2; exit 2
 
-test: env test-scripts
+test: env
+	$(MAKE) --jobs 2 lint test-library
+
+lint: env test-scripts
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
-	$(RUN) $(PYTEST)
+
+test-library: env
+	$(RUN) $(PYTEST) $(if $(filter-out 0,$(SLOW)),,-m "not slow")
 
 test-scripts: env
 	$(RUN) biome ci --error-on-warnings --config-path tests/scripts/lint.json book fewshot_lib tests

@@ -26,7 +26,7 @@ CONDA_NAMES = {"pytorch-cpu": "torch", "matplotlib-base": "matplotlib", "seaborn
 def test_every_package_that_the_library_or_a_notebook_imports_is_declared_once():
     files = [*ROOT.glob("fewshot_lib/**/*.py"), *ROOT.glob("book/**/*.ipynb")]
     modules = {"".join(found) for file in files for found in IMPORT.findall(file.read_text())}
-    modules -= {*sys.stdlib_module_names, "fewshot_lib"}
+    modules -= {*sys.stdlib_module_names, "fewshot_lib", "predict"}  # An export shows how to import itself.
     assert {"torch", "IPython", "srsly"} <= modules
     providers = packages_distributions()
     undeclared = {m for m in modules if not set(map(canonicalize_name, providers.get(m, [m]))) & set(NAMES)}

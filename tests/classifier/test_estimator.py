@@ -54,6 +54,7 @@ def test_one_example_holds_its_own_against_many_and_labels_keep_their_type():
 
 
 @pytest.mark.skipif(not os.environ.get("FEWSHOT_DATA"), reason="no test downloads Banking77")
+@pytest.mark.slow
 def test_on_77_classes_it_is_as_accurate_as_logistic_regression_on_the_same_embeddings():
     texts, labels = read_part("banking77", "train_5")
     queries, answers = (column[::5] for column in read_part("banking77", "valid"))

@@ -42,7 +42,7 @@ def predict(saved, path, content, capsys):
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fit")
-    assert fit(folder, EXAMPLES) == 0
+    assert fit(folder, EXAMPLES, "--encoder", "sentence-transformers/all-MiniLM-L6-v2") == 0
     return folder / "saved"
 
 

@@ -244,6 +244,7 @@ def test_a_handout_holds_no_answer_no_hidden_test_and_no_template(handouts):
                 assert handout.source == "YOUR ANSWER HERE"
 
 
+@pytest.mark.slow
 def test_nbgrader_marks_a_variant_as_the_guide_says(tmp_path):
     course, lab = tmp_path / "course", "lab1-episodes"
     assert main(["labs", str(course), "--seed", "7"]) == 0

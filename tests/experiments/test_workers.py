@@ -70,6 +70,7 @@ def test_a_pool_of_processes_gives_the_scores_of_one(own_folder, vectors):
     assert pooled[0].result != pooled[1].result
 
 
+@pytest.mark.slow
 def test_two_commands_on_one_cache_agree_and_leave_it_whole(cache, vectors):
     command = [*FEWSHOT, "run", "ataml-tcn-att", "--corpus", "minireuters", "--profile", "smoke", "--json"]
     with ThreadPoolExecutor(2) as pool:
@@ -92,6 +93,7 @@ def test_a_stopped_command_leaves_whole_records_and_no_workers(cache, vectors, s
     assert 0 < len([read_record(path) for path in cache.glob("records/[!.]*")]) < 36
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_scores_of_a_local_run(cache, own_folder, tmp_path, vectors):
     from distributed import LocalCluster
 

@@ -51,8 +51,9 @@ def test_a_bare_encoder_is_the_mean_of_its_transformer(folder):
     torch.testing.assert_close(encoded.vector, torch.nn.functional.normalize(states.mean(dim=0), dim=0))
 
 
-@pytest.mark.parametrize("several", [False, True])
-def test_a_classifier_on_it_is_tuned_saved_and_explained(folder, tmp_path, several):
+@pytest.mark.parametrize(("several", "narrow"), [(False, False), (True, False), (True, True)])
+def test_a_classifier_on_it_is_tuned_saved_and_explained(folder, tmp_path, several, narrow, monkeypatch):
+    monkeypatch.setattr(SentenceEncoder, "is_narrow", narrow)
     labels = [[label] for label in LABELS] if several else LABELS
     fitted = FewShotClassifier(folder, fine_tune=True).fit(TEXTS, labels)
     assert list(fitted.predict(TEXTS)) == labels

@@ -111,6 +111,7 @@ def small_book(tmp_path, monkeypatch):
     return build
 
 
+@pytest.mark.slow
 def test_a_failure_or_a_warning_leaves_the_last_good_site(small_book):
     pages = small_book(nbformat.v4.new_code_cell("7 * 7000"))
     with pytest.raises(BuildFailed, match=r"(?s)chapter two failed.*ZeroDivisionError"):
@@ -124,6 +125,7 @@ def test_a_failure_or_a_warning_leaves_the_last_good_site(small_book):
     assert "42000" in (pages / "one.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_download_from_the_model_hub_leaves_no_widget_in_its_page(small_book):
     cell = "from huggingface_hub.utils import tqdm\nsum(tqdm([50000, 4321]))"
     page = (small_book(nbformat.v4.new_code_cell(cell)) / "two.html").read_text()
