@@ -73,6 +73,6 @@ dependencies:
       - import-linter>=2.6,<3
       - onnx>=1.19,<2
       - onnxruntime>=1.23,<2
-      - onnxscript>=0.5,<1
+      - onnxscript>=0.7.2,<1
       - py3langid>=0.4,<0.5
       - quotequail>=0.5.4,<0.6
