@@ -45,7 +45,7 @@ def evaluate_file(
         )
     notes = list(labelled.notes)
     if picked := sum(labelled.picked):
-        notes.append(f"left out {picked:,} rows that were picked as typical or doubtful")
+        notes.append(f"left out rows that were picked as typical or doubtful: {picked:,}")
 
     from fewshot_lib.classifier.estimator import FewShotClassifier
 
@@ -54,7 +54,7 @@ def evaluate_file(
     labels = [[classes.get(name, name) for name in document.labels] for document in fair]
     with cautions_as_notes(notes.append):
         result = classifier.evaluate([document.text for document in fair], labels, precision, calibrate)
-    notes += [f"left out {count:,} rows that {reason}" for reason, count in result["left_out"].items()]
+    notes += [f"left out rows that {reason}: {count:,}" for reason, count in result["left_out"].items()]
     if calibrate:
         classifier.save(folder)
         notes.append(f"{folder} now takes its scores and its cuts from this file")
@@ -74,7 +74,7 @@ def _as_text(result: dict[str, Any], several: bool) -> str:
     if "routed" in result:
         lines.append(f"Labelled at a precision of {result['precision']:g}: {_shown(result['routed'])}.")
         lines += [f"Of those, right: {_shown(result['routed_right'])}."] * bool(result["routed_right"]["of"])
-        headings["routed_right"] = "labelled and right"
+        headings["routed_right"] = f"precision at {result['precision']:g}"
     rows = [
         [str(scores["label"]), str(scores["recall"]["of"]), *(_shown(scores[name]) for name in headings)]
         for scores in result["labels"]

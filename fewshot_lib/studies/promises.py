@@ -54,7 +54,8 @@ def routing() -> pd.DataFrame:
             (setting, group, "right", 100 * runs.right.sum() / routed if routed else "–"),
         ]
     notes = "In percent: the mean share of rows that got a label, and how many of those were right. "
-    notes += "With 64 examples a label the encoder is frozen, except in the row that says otherwise."
+    notes += "With 64 examples a label the encoder is frozen, except in the row that says otherwise. "
+    notes += "That row has two draws, and HINT3 without calibration has one."
     return answer(
         rows, "label group column value", title="What a precision delivers", notes=notes, afresh=AFRESH
     )
