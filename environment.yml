@@ -48,7 +48,7 @@ dependencies:
   - ipython >=8.18,<10
   - nbformat >=5.9,<6
   - pyyaml >=6.0.1,<7
-  - matplotlib-base >=3.9,<4
+  - matplotlib-base >=3.10,<4
   - seaborn-base >=0.13,<1
   # The slides
   - jinja2 >=3.1,<4

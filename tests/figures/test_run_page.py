@@ -22,7 +22,7 @@ def parsed(page):
 
 
 def facts(page):
-    return {term.text: term.find_next_sibling().text for term in page.select("main > dl dt")}
+    return {term.text: term.find_next_sibling("dd").text for term in page.select("main > dl dt")}
 
 
 def test_a_page_has_the_settings_the_episodes_the_curve_and_the_command(record):
