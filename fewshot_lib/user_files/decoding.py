@@ -13,7 +13,8 @@ from fewshot_lib.user_files.tables import Note
 # Few tables are in these, and chardet takes English with a curly quote or a pound sign for one of them.
 _NEVER_GUESSED = [
     *["cp437", "cp737", "cp775", "cp850", "cp852", "cp858", "cp862", "maclatin2"],
-    *["iso8859-3", "iso8859-4", "iso8859-10", "iso8859-14"],
+    # Its versions spell these in two ways.
+    *(f"{iso}8859-{part}" for iso in ("iso", "iso-") for part in (3, 4, 10, 13, 14, 16)),
 ]
 # Its warning about bad bytes names no file or line, and ours does.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
