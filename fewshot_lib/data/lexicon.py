@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from fewshot_lib.data.words import tokenize, tokenize_format_1
+from fewshot_lib.data.words import KeepsMarks, tokenize_as_saved
 
 
-def stems(text: str, keeps_marks: bool = True) -> list[str]:
-    words = tokenize(text) if keeps_marks else tokenize_format_1(text)
+def stems(text: str, keeps_marks: KeepsMarks = "all") -> list[str]:
+    words = tokenize_as_saved(text, keeps_marks)
     return [word[:5] for word in words if not word[0].isdigit()]
 
 
@@ -20,7 +20,7 @@ class Lexicon:
     The state in a saved classifier of format 1 lacks `keeps_marks`, and so it reads words as it did then.
     """
 
-    def __init__(self, documents: int, frequency: Mapping[str, int], keeps_marks: bool = False) -> None:
+    def __init__(self, documents: int, frequency: Mapping[str, int], keeps_marks: KeepsMarks = False) -> None:
         self.documents, self.frequency, self.keeps_marks = documents, frequency, keeps_marks
         self.weights = lru_cache(maxsize=2048)(self._weights)
 
@@ -31,7 +31,7 @@ class Lexicon:
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Lexicon":
         frequency = Counter(stem for text in texts for stem in sorted(set(stems(text))))
-        return cls(len(texts), frequency, keeps_marks=True)
+        return cls(len(texts), frequency, keeps_marks="all")
 
     def stems(self, text: str) -> list[str]:
         return stems(text, self.keeps_marks)

@@ -12,7 +12,7 @@ from fewshot_lib.data.words import is_token, tokenize
 from fewshot_lib.errors import UserError
 from fewshot_lib.storage import atomic, cache_dir, file_digest, making
 
-_CACHE_FORMAT = 2  # Raise it when a converted table would have other words.
+_CACHE_FORMAT = 3  # Raise it when a converted table would have other words.
 
 
 class WordVectors:

@@ -5,17 +5,17 @@ starting weights so that those steps lead to a low loss on the task's queries. I
 the steps, so it is of second order.
 
 The line numbers are those of the ATAML paper's Algorithm 1, which is MAML if θ_T is all of θ. `algorithm_1`
-in `ataml.py` shows the outer loop. `fast/maml.py` does the same sums without autograd.
+in `ataml.py` shows the outer loop.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor
 
 from fewshot_lib.data.episodes import Episode, Examples
-from fewshot_lib.methods.fast.encoder import is_written_out
-from fewshot_lib.methods.fast.maml import WrittenOutMamlLearner
+from fewshot_lib.methods.fast.dropout import reusing_masks
 from fewshot_lib.methods.meta import MetaLearner, MetaMethod
 from fewshot_lib.methods.network import SMOKE_NETWORK
 from fewshot_lib.methods.protocol import Traits
@@ -39,8 +39,10 @@ class MamlLearner(MetaLearner):
 
     def meta_losses(self, tasks: Sequence[Episode]) -> Iterator[Tensor]:
         for task in tasks:  # Line 4.
-            fast_weights = self.fast_weights(task.support)[-1]  # Line 5.
-            yield self.loss(fast_weights, task.query) / len(tasks)  # This task's term of line 6.
+            with reusing_masks(self.network) if self.method.inner_rule == "plain" else nullcontext():
+                fast_weights = self.fast_weights(task.support)[-1]  # Line 5.
+                query_loss = self.loss(fast_weights, task.query)
+            yield query_loss / len(tasks)  # This task's term of line 6.
 
 
 class Maml(MetaMethod):
@@ -65,6 +67,4 @@ class Maml(MetaMethod):
         return super().inner_rates() | {"encoder": self.encoder_rate}
 
     def learner(self, network: AttentiveNetwork) -> MetaLearner:
-        if is_written_out(self, network) and self.inner_rule == "plain":
-            return WrittenOutMamlLearner(self, network)
         return MamlLearner(self, network)

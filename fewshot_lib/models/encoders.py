@@ -18,6 +18,7 @@ class Dropout(nn.Module):
 
     def __init__(self, rate: float) -> None:
         super().__init__()
+        self.rate = rate
         self.dropped = min(round(rate * 256), 255)  # Out of 256.
 
     def forward(self, values: Tensor) -> Tensor:
@@ -25,11 +26,15 @@ class Dropout(nn.Module):
             return values
         if values.device.type != "cpu":
             return F.dropout(values, self.dropped / 256)
+        return values.mul_(self.mask(values))
+
+    def mask(self, values: Tensor) -> Tensor:
+        """The factor for each value: 0, or what keeps the mean as it was."""
         # One random 64-bit integer gives the bytes for eight values.
         integers = torch.empty(values.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
         random_bytes = integers.view(torch.uint8)[: values.numel()].view(values.shape)
         kept = random_bytes.ge_(self.dropped).to(values.dtype)
-        return values.mul_(kept.mul_(256 / (256 - self.dropped)))
+        return kept.mul_(256 / (256 - self.dropped))
 
 
 class Embeddings(nn.Module):

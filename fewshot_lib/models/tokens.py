@@ -42,7 +42,8 @@ class Tokens:
         return replace(self, vectors=self.vectors.bfloat16()) if pays else self
 
     @cached_property
-    def _index(self) -> Tensor:
+    def index(self) -> Tensor:
+        """[M], each token's place among all."""
         return torch.arange(len(self.words), device=self.words.device)
 
     @cached_property
@@ -57,12 +58,12 @@ class Tokens:
     @cached_property
     def position(self) -> Tensor:
         """[M], each token's place in its document."""
-        return self._index - self._starts[self.document]
+        return self.index - self._starts[self.document]
 
     @cached_property
     def mirror(self) -> Tensor:
         """[M], the order of tokens that reverses each document."""
-        return self._index + self.lengths[self.document] - 1 - 2 * self.position
+        return self.index + self.lengths[self.document] - 1 - 2 * self.position
 
     def _taps(self, rows: Tensor, count: int, dilation: int) -> RowSums:
         """Sums, for token t, taps 0, 1 and 2 of the `rows` of tokens t − 2d, t − d and t in its document."""
@@ -78,11 +79,11 @@ class Tokens:
     @cached_property
     def dilated_taps(self) -> RowSums:
         """[3M, H] → [M, H], with dilation 3."""
-        return self._taps(self._index, len(self.words), dilation=DILATION)
+        return self._taps(self.index, len(self.words), dilation=DILATION)
 
     @cached_property
     def _totals(self) -> RowSums:
-        return RowSums(self._index, self.document, len(self.words), len(self.lengths))
+        return RowSums(self.index, self.document, len(self.words), len(self.lengths))
 
     def mean(self, values: Tensor) -> Tensor:
         """Average [M, H] over each document, to [D, H]."""
@@ -92,7 +93,7 @@ class Tokens:
         """Spread [M, H] into [D, T, H], with zeros after the end of each of the `documents`."""
         lengths = self.lengths[documents]
         longest = int(lengths.max())
-        row, place = (self._index[:longest] < lengths[:, None]).nonzero(as_tuple=True)
+        row, place = (self.index[:longest] < lengths[:, None]).nonzero(as_tuple=True)
         spread = RowSums(
             self._starts[documents][row] + place, row * longest + place, len(values), len(lengths) * longest
         )

@@ -10,9 +10,11 @@ from toy import SIZE, toy_corpus, toy_learner, toy_method
 
 from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.methods.ataml import AtamlLearner, algorithm_1
+from fewshot_lib.methods.baselines.finetune import FineTuner
 from fewshot_lib.methods.fast.ataml import BatchedAtamlLearner
 from fewshot_lib.methods.meta import normalised
 from fewshot_lib.methods.protocol import Context
+from fewshot_lib.models import tokens
 
 
 def untrained(name, vectors, **changes):
@@ -181,6 +183,30 @@ def test_ataml_leaves_the_encoder_alone_when_it_adapts_and_maml_does_not(vectors
         assert moved >= {"attention", "weight", "bias"}
         assert any(part.startswith("encoder.") for part in moved) == adapts_encoder
         torch.testing.assert_close(learner.state_dict(), before, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("frozen_encoder", [True, False])
+def test_fine_tuning_moves_all_the_weights_but_a_frozen_encoder(vectors, frozen_encoder):
+    start = untrained("ataml-tcn-att-finetuned", vectors, tune_steps=2, frozen_encoder=frozen_encoder)
+    tuner = FineTuner(start.method, start.method, start.network, Context())
+    before, after = tuner.adapt(tasks(True)[0].support).history
+    moved = {name for name in before if not torch.equal(before[name], after[name])}
+    assert moved == ({"attention", "weight", "bias"} if frozen_encoder else set(before))
+
+
+@pytest.mark.parametrize("available", [True, False])
+@pytest.mark.parametrize("name", ["maml-tcn-att", "ataml-tcn-att"])
+def test_bfloat16_is_close_to_float32_and_is_float32_on_other_processors(
+    vectors, monkeypatch, name, available
+):
+    monkeypatch.setattr(tokens, "has_bfloat16", lambda: available)
+    gradients = []
+    for arithmetic in ("float32", "bfloat16"):
+        learner = untrained(name, vectors, arithmetic=arithmetic, inner_steps=2, head_rate=0.5).float()
+        sum(learner.meta_losses(tasks(True)[:2])).backward()
+        gradients.append(torch.cat([weight.grad.flatten() for weight in learner.parameters()]))
+    assert torch.equal(*gradients) != available
+    assert torch.cosine_similarity(*gradients, dim=0) > 0.99
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import { readSafetensors } from "./files.js";
 
 const NUMBER = /\p{Nd}+(?:[.,]\p{Nd}+)*/u.source;
 const LETTER = /[\p{L}\p{Nl}\p{No}]/u.source;
-// Many scripts write vowels as marks, which a word keeps. A loose mark on a Latin letter ends the word.
-const MARKS = /(?<![A-Za-z\u00aa-\u024f\u1e00-\u1eff])(?:\p{M}|\u200c|\u200d)+/u.source;
+// Many scripts write vowels as marks, which a word keeps.
+const MARKS = /(?:\p{M}|\u200c|\u200d)+/u.source;
 const WORD = new RegExp(`${NUMBER}|${LETTER}+(?:${MARKS}${LETTER}*)*`, "gu");
 
 /**

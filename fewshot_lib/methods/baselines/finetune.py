@@ -5,7 +5,7 @@ random weights, from weights trained across sampled tasks, or from a classifier 
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -17,8 +17,7 @@ from torch import Tensor
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples, sample_episode
 from fewshot_lib.data.windows import in_windows
-from fewshot_lib.methods.fast.encoder import is_written_out
-from fewshot_lib.methods.fast.tcn import AdaptedTcn, Derivatives, TcnLoss
+from fewshot_lib.methods.fast.dropout import reusing_masks
 from fewshot_lib.methods.network import SMOKE_NETWORK, AdaptedNetwork, NetworkMethod
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor, Traits
 from fewshot_lib.methods.ranges import Count, LargeCount, Positive, Steps
@@ -48,40 +47,27 @@ class FineTuner(Learner):
         """The weights that a task starts from."""
         return self.network.initial_weights(len(support.labels))
 
+    @torch.enable_grad()
     def adapt(self, support: Examples) -> Predictor:
         method, recipe, network = self.method, self.recipe, self.network.train()
         start = self.start(support)
         weights = {name: value.detach().clone() for name, value in start.items()}
         moving = task_specific(weights) if recipe.frozen_encoder else weights
+        for weight in moving.values():
+            weight.requires_grad_()
         head = [moving["weight"], moving["bias"]]
         body = [value for name, value in moving.items() if name not in ("weight", "bias")]
         groups: list[dict] = [{"params": body}, {"params": head, "lr": recipe.tune_head_rate}]
         optimiser = torch.optim.Adam(groups, lr=recipe.tune_rate, fused=True)
 
-        written_out = is_written_out(method, network)
-        find_gradient = (self._written_out if written_out else self._by_autograd)(support, weights, moving)
-        with seeded(self.context.seed, support.ids):  # A task's masks do not depend on the tasks before it.
+        tokens = method.tokens(network, support.texts)  # Looked up once, for all the steps.
+        # With a seed of its own, a task's masks do not depend on the tasks before it.
+        with seeded(self.context.seed, support.ids), reusing_masks(network):
             for _ in range(recipe.tune_steps):
-                for name, gradient in find_gradient().items():
-                    weights[name].grad = gradient
+                optimiser.zero_grad()
+                method.loss(network, weights, tokens, support).backward()
                 optimiser.step()
-        predictor = AdaptedTcn if written_out else AdaptedNetwork
-        return predictor(method, network, support.multi_label, history=[start, weights])
-
-    def _by_autograd(self, support: Examples, weights: Weights, moving: Weights) -> Callable[[], Weights]:
-        tokens = self.method.tokens(self.network, support.texts)
-        variables = [weight.requires_grad_() for weight in moving.values()]
-
-        @torch.enable_grad()
-        def find_gradient() -> Weights:
-            loss = self.method.loss(self.network, weights, tokens, support)
-            return dict(zip(moving, torch.autograd.grad(loss, variables), strict=True))
-
-        return find_gradient
-
-    def _written_out(self, support: Examples, weights: Weights, moving: Weights) -> Callable[[], Weights]:
-        loss = TcnLoss(self.method, self.network, support)
-        return lambda: Derivatives(loss, weights, of_encoder=moving is weights).gradient
+        return AdaptedNetwork(method, network, support.multi_label, history=[start, weights])
 
 
 class RandomStartTuner(FineTuner):

@@ -13,7 +13,6 @@ from torch import Tensor
 
 from fewshot_lib.data.episodes import Episode, Examples
 from fewshot_lib.methods.fast.batching import EncodedTexts, stack_padded
-from fewshot_lib.methods.fast.stacked_loss import support_gradient
 from fewshot_lib.methods.meta import MetaLearner
 from fewshot_lib.models.attentive import Weights, classify, cross_entropy, probabilities, task_specific
 
@@ -45,7 +44,7 @@ class BatchedAtamlLearner(MetaLearner):
         largest = max(len(support.texts) + len(queries) for support, queries in tasks)
         for batch in batched(tasks, max(1, _TEXTS_AT_ONCE // largest)):
             supports = [support for support, _ in batch]
-            logits = self._query_logits(batch, encoded, self._tested_weights(supports, encoded))
+            logits = self._query_logits(batch, encoded, self._stacked_fast_weights(supports, encoded)[-1])
             scores = probabilities(logits, supports[0].multi_label)
             for padded_scores, (_, queries) in zip(scores.cpu().numpy(), batch, strict=True):
                 yield padded_scores[: len(queries)]
@@ -62,16 +61,6 @@ class BatchedAtamlLearner(MetaLearner):
             return losses.mean(dim=1).sum()  # A sum over tasks, so that each gets its own gradient.
 
         return self.inner_loop(self._stacked_start(supports), support_loss)
-
-    def _tested_weights(self, supports: Sequence[Examples], encoded: EncodedTexts) -> Weights:
-        """The last of those weights. Nothing passes back through these steps, so they need no autograd."""
-        method, weights = self.method, self._stacked_start(supports)
-        pooling = encoded.pooling([each.texts for each in supports], method.attentive, at_every_step=True)
-        targets = self._stacked_targets(supports)
-        for _ in range(method.test_steps):
-            gradient = support_gradient(weights, pooling, targets, supports[0].multi_label, method.scale)
-            weights = self.inner_step(weights, gradient)
-        return weights
 
     def _stacked_start(self, supports: Sequence[Examples]) -> Weights:
         theta_t = task_specific(self.network.initial_weights(n_way=len(supports[0].labels)))

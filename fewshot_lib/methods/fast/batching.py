@@ -9,8 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from fewshot_lib.methods.fast.encoder import encode
-from fewshot_lib.methods.fast.gram import direct_product, gram_product
+from fewshot_lib.methods.fast.dropout import reusing_masks
 from fewshot_lib.methods.fast.grid import lay_out
 from fewshot_lib.methods.network import NetworkMethod
 from fewshot_lib.models.attentive import AttentiveNetwork
@@ -34,7 +33,8 @@ class EncodedTexts:
     def of(cls, texts: Sequence[str], method: NetworkMethod, network: AttentiveNetwork) -> "EncodedTexts":
         distinct = list(dict.fromkeys(texts))
         parts = [method.tokens(network, part) for part in batched(distinct, _TEXTS_AT_ONCE)]
-        states = torch.cat([encode(method, network, part) for part in parts])
+        with reusing_masks(network):
+            states = torch.cat([network.encoder(part) for part in parts])
         lengths = torch.cat([part.lengths for part in parts])
         tokens = Tokens(states, torch.arange(len(states), device=states.device), lengths)
         number_of = {text: i for i, text in enumerate(distinct)}
@@ -64,28 +64,17 @@ class AttentivePooling:
     def __init__(self, encoded: EncodedTexts, numbers: np.ndarray, at_every_step: bool) -> None:
         self.grid = lay_out(numbers, encoded.states.device)
         self.lengths = encoded.tokens.lengths[torch.from_numpy(numbers)][..., None].to(encoded.dtype)
-        states = encoded.tokens.pad(encoded.states, self.grid.text_of_line)  # [lines, T, H]
-        self.precision = states.dtype
-        # A Gram matrix halves the cost of each use, so it pays once a text serves many steps or tasks.
+        states = self.states = encoded.tokens.pad(encoded.states, self.grid.text_of_line)  # [lines, T, H]
+        # Equation 2 is c = SᵀS θ_ATT / T. The Gram matrix SᵀS halves the cost of each use, so it pays once a
+        # text serves many steps or tasks.
         pays = at_every_step or self.grid.task_of_slot.shape[1] > states.shape[1] / 2
-        self.product = gram_product(states) if pays else direct_product(states)
+        self.gram = states.mT @ states if pays else None
 
     def __call__(self, attention: Tensor | None) -> Tensor:
         assert attention is not None
-        sums = self._times_states(attention, self.grid.task_of_slot.flatten())
-        of_tasks = sums.index_select(0, self.grid.slot_of_use).unflatten(0, self.lengths.shape[:2])
-        return of_tasks.to(self.lengths).div_(self.lengths)
-
-    def attention_gradient(self, d_c: Tensor) -> Tensor:
-        """[S, H], from the gradient of c, which it overwrites. It is the same product: SᵀS is symmetric."""
-        d_slots = self._times_states(d_c.div_(self.lengths).flatten(0, 1), self.grid.use_of_slot)
-        slots_of_tasks = self.grid.slot_of_use.view(d_c.shape[:2])
-        return F.embedding_bag(slots_of_tasks, d_slots, mode="sum").to(d_c)
-
-    def _times_states(self, vectors: Tensor, vector_of_slot: Tensor) -> Tensor:
-        """[slots, H]: each slot's vector, times SᵀS of the slot's text."""
-        of_slots = vectors.to(self.precision).index_select(0, vector_of_slot)
-        return self.product(of_slots.unflatten(0, self.grid.task_of_slot.shape)).flatten(0, 1)
+        theta = F.embedding(self.grid.task_of_slot, attention).to(self.states)  # [lines, width, H]
+        sums = theta @ self.states.mT @ self.states if self.gram is None else theta @ self.gram
+        return F.embedding(self.grid.slot_of_use, sums.flatten(0, 1)).to(self.lengths) / self.lengths
 
 
 def stack_padded(arrays: Sequence[np.ndarray]) -> np.ndarray:

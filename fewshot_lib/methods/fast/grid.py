@@ -6,8 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewshot_lib.methods.fast.strip import rounded_up
-
 _NARROWEST_GRID = 8  # Narrower lines would make products that are too small to be fast.
 
 
@@ -16,8 +14,7 @@ class SlotGrid(NamedTuple):
 
     text_of_line: Tensor  # [lines]
     task_of_slot: Tensor  # [lines, width]. A spare slot has task 0, and its result is never read.
-    slot_of_use: Tensor  # [S × n], counted line after line
-    use_of_slot: Tensor  # [lines × width]. A spare slot has use 0.
+    slot_of_use: Tensor  # [S, n], counted line after line
 
 
 def lay_out(numbers: np.ndarray, device: torch.device) -> SlotGrid:
@@ -38,15 +35,20 @@ def lay_out(numbers: np.ndarray, device: torch.device) -> SlotGrid:
     slot_of_use = first_slot_of_text[text_of_use]
     slot_of_use[by_text] += earlier_uses
 
-    lines = rounded_up(int(lines_of_text.sum()))  # Spare lines repeat the first texts.
+    lines = _rounded_up(int(lines_of_text.sum()))  # Spare lines repeat the first texts.
     use_of_slot = np.zeros(lines * width, dtype=np.int64)
     use_of_slot[slot_of_use] = np.arange(numbers.size)
     return SlotGrid(
         text_of_line=torch.as_tensor(np.resize(texts.repeat(lines_of_text), lines), device=device),
         task_of_slot=torch.as_tensor(use_of_slot.reshape(-1, width) // numbers.shape[1], device=device),
-        slot_of_use=torch.as_tensor(slot_of_use, device=device),
-        use_of_slot=torch.as_tensor(use_of_slot, device=device),
+        slot_of_use=torch.as_tensor(slot_of_use.reshape(numbers.shape), device=device),
     )
+
+
+def _rounded_up(count: int) -> int:
+    """To one of 16 sizes in each doubling. The matrix library compiles a routine for every new shape."""
+    step = max(8, 2 ** (count.bit_length() - 5))
+    return -(-count // step) * step
 
 
 def _starts(lengths: np.ndarray) -> np.ndarray:
