@@ -18,7 +18,7 @@ MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12
 REVISIONS = {  # The commits on the model hub that the published scores were measured with.
     DEFAULT_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     LARGER_ENCODER: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
-    E5_ENCODER: "e6cf8c331891eb24ffe587fdfbdd88e1b760cc34",
+    E5_ENCODER: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
     MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 PROMPTS = {E5_ENCODER: "query: "}  # Its card asks for this, but its files do not say so.
