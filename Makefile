@@ -7,7 +7,7 @@ PREFIX := $(CURDIR)/.conda
 RUN := PATH="$(PREFIX)/bin:$$PATH" CONDA_PREFIX="$(PREFIX)" PYTHONNOUSERSITE=1
 PYTEST := pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: book serve test lint test-library test-scripts test-versions test-lowest test-newest bench bench-book bench-classifier bench-draws bench-export bench-playground bench-setfit playground-weights records check-site env
+.PHONY: book serve test lint test-library test-scripts test-versions test-lowest test-newest bench bench-book bench-classifier bench-draws bench-export bench-playground bench-setfit bench-setfit-draws playground-weights records check-site env
 
 book: env
 	$(RUN) fewshot book --profile $(PROFILE) $(if $(filter-out 0,$(FRESH)),--fresh)
@@ -66,6 +66,9 @@ bench: .venv-benchmarks/.ready
 
 bench-setfit: .venv-benchmarks/.ready
 	$(BENCH) tests/benchmarks/versus_setfit.py $(RECORDING)
+
+bench-setfit-draws: .venv-benchmarks/.ready
+	$(BENCH) tests/benchmarks/setfit_draws.py $(RECORDING)
 
 bench-draws: env
 	$(RUN) python tests/benchmarks/draws.py $(RECORDING)

@@ -9,7 +9,7 @@ from importlib import resources
 from fewshot_lib.data.corpus import Corpus, Document
 from fewshot_lib.data.draw import SEED, distinct
 from fewshot_lib.data.manifest import Manifest, assemble
-from fewshot_lib.data.sources import crisislex, intents, reuters, stackexchange
+from fewshot_lib.data.sources import crisislex, intents, reuters, sentiment, stackexchange
 from fewshot_lib.data.sources import rcv1 as minircv1
 from fewshot_lib.data.standard import BENCHMARKS, CLASS_SPLITS, ClassSplit, split_name
 from fewshot_lib.errors import UserError, check_choice
@@ -66,6 +66,18 @@ PUBLIC = {
         partial(intents.read, "OOS"),
         partial(intents.draw_published, "OOS"),
         partial(intents.downloads, "OOS"),
+    ),
+    "cr": Source(
+        "customers' reviews, by 2 sentiments; meta-train is HuffPost's",
+        partial(sentiment.read, "cr"),
+        partial(sentiment.draw_reviews, "cr"),
+        partial(sentiment.downloads, "cr"),
+    ),
+    "sst5": Source(
+        "film reviews, by 5 sentiments; meta-train is HuffPost's",
+        partial(sentiment.read, "sst5"),
+        partial(sentiment.draw_reviews, "sst5"),
+        partial(sentiment.downloads, "sst5"),
     ),
 }
 PUBLIC |= {

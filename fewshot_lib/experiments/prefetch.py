@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from pathlib import Path
 
 from fewshot_lib.data.corpora import corpus_downloads
 from fewshot_lib.data.download import fetch, is_present
@@ -14,6 +15,7 @@ from fewshot_lib.experiments.records import find_record
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.experiments.user_methods import find_row
 from fewshot_lib.methods.baselines.ulmfit import Ulmfit
+from fewshot_lib.models.language_model import local_commit, read_or_download
 from fewshot_lib.models.pretrained import DEFAULT_ENCODER, E5_ENCODER, load_encoder, local_folder
 
 type Missing = dict[str, Callable[[], object]]  # Each thing's name, and the call that downloads it.
@@ -47,7 +49,8 @@ def _missing_for(specs: Sequence[Spec]) -> Missing:
         files += vectors_downloads(vectors)
     if any(isinstance(find_row(spec.method, spec.source).method, Ulmfit) for spec in specs):
         files += BROWN.downloads()
-    return _missing_files(files) | _missing_encoders(values_of("sentence_encoder"))
+    models = {spec.settings["language_model"] for spec in specs if "language_model" in spec.fingerprints()}
+    return _missing_files(files) | _missing_encoders(values_of("sentence_encoder")) | _missing_models(models)
 
 
 def _missing_files(names: Iterable[str]) -> Missing:
@@ -56,6 +59,11 @@ def _missing_files(names: Iterable[str]) -> Missing:
 
 def _missing_encoders(names: Iterable[str]) -> Missing:
     return {name: partial(load_encoder, name, "cpu") for name in names if not local_folder(name)}
+
+
+def _missing_models(names: Iterable[str]) -> Missing:
+    absent = [name for name in names if not (Path(name).is_dir() or local_commit(name))]
+    return {name: partial(read_or_download, name) for name in absent}
 
 
 def _download(missing: Missing) -> None:

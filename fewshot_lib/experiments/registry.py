@@ -14,6 +14,7 @@ from fewshot_lib.methods.baselines.ulmfit import Ulmfit
 from fewshot_lib.methods.hybrid import HybridProtoNet
 from fewshot_lib.methods.maml import Maml
 from fewshot_lib.methods.meta_start import FineTunedAtaml, FineTunedMaml
+from fewshot_lib.methods.prompt import Prompt
 from fewshot_lib.methods.protocol import Method
 from fewshot_lib.methods.protonet import ProtoNet, UntrainedProtoNet
 from fewshot_lib.methods.reference import Constant, MeanVectors
@@ -72,6 +73,7 @@ METHODS = {
     "sentence-meta-names": Row("sentence-meta + names", SentenceMeta(label_names=True)),
     "sentence-meta-joint": Row("sentence-meta + names + queries", SentenceJoint()),
     "classifier": Row("the user's classifier", Classifier()),
+    "prompt": Row("prompt", Prompt()),
     "constant": Row("best constant answer", Constant()),
     "mean-vectors": Row("mean word vectors", MeanVectors()),
 }

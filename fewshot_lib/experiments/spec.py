@@ -17,7 +17,9 @@ from fewshot_lib.experiments.options import Options, checked
 from fewshot_lib.experiments.profiles import PROFILES
 from fewshot_lib.experiments.registry import Row
 from fewshot_lib.experiments.user_methods import find_row, is_users, load_user_method
+from fewshot_lib.methods.prompt import Prompt
 from fewshot_lib.methods.protocol import Method, Track
+from fewshot_lib.models.language_model import model_fingerprint
 from fewshot_lib.models.pretrained import encoder_fingerprint
 from fewshot_lib.storage import digest
 from fewshot_lib.user_files.corpus import TableCorpus, draw_table_corpus, load_table_corpus
@@ -83,6 +85,8 @@ class Spec(BaseModel, frozen=True):
             fingerprints["vectors"] = vectors_fingerprint(vectors)
         if isinstance(encoder := self.settings.get("sentence_encoder"), str):
             fingerprints["sentence_encoder"] = encoder_fingerprint(encoder)
+        if "language_model" in self.settings and isinstance(self.row.method, Prompt):
+            fingerprints["language_model"] = model_fingerprint(self.settings["language_model"])
         return fingerprints
 
     def training_key(self) -> str:
@@ -136,6 +140,11 @@ def make_spec(
         _check_size(corpus, rcv1, n_way, k_shot)
 
     traits = row.method.traits
+    if not traits.several_labels and _has_several_labels(corpus, rcv1, table):
+        raise UserError(
+            f"{method} gives each text one label, but those of {corpus} may have several; "
+            "choose a corpus with one label a text, such as reuters-single"
+        )
     train_n_way, train_k_shot = n_way, k_shot
     if not profile.published:  # The small profiles train once, at 5-way 1-shot, for all settings.
         train_k_shot = 1
@@ -166,6 +175,10 @@ def _is_file(corpus: str) -> bool:
     """Whether a corpus is meant as a user's file. A name that is neither is refused as a misspelt corpus."""
     path = Path(corpus).expanduser()
     return corpus not in CORPORA and (bool(path.suffix) or path.exists())
+
+
+def _has_several_labels(corpus: str, rcv1: str | None, table: TableCorpus | None) -> bool:
+    return (load_table_corpus(table).test if table else load_manifest(corpus, rcv1)).multi_label
 
 
 def _settings(row: Row, options: Options, changes: Mapping[str, Any]) -> dict[str, Any]:

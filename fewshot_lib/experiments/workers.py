@@ -22,8 +22,6 @@ from fewshot_lib.hardware import choose_device, default_jobs
 type Progress = Callable[[int, float], None]  # A group's number, and the share of it that is done.
 type Finished = Iterator[tuple[int, list[Record]]]  # Each group's number and records, as it ends.
 
-_TRAINING_SHARE = 0.8  # Of a group's time, roughly. Testing takes the rest.
-
 
 @dataclass(frozen=True)
 class RunGroup:
@@ -38,16 +36,18 @@ class RunGroup:
         return self.specs[0].row.method.traits.quick_seconds
 
     def __call__(self, progress: Callable[[float], None] = lambda _: None) -> list[Record]:
-        def training_progress(share: float) -> None:
-            progress(_TRAINING_SHARE * share)
+        records: list[Record] = []
+        training_share = self.specs[0].row.method.traits.training_share
 
-        records = []
+        def method_progress(share: float) -> None:
+            progress(training_share * share if training_share else (len(records) + share) / len(self.specs))
+
         for spec in self.specs:
             # Another command that shares the cache may have made the record meanwhile.
             made = find_record(spec, self.since, quiet=True)
-            records.append(made or single_run.run(spec, self.since, self.device, training_progress))
+            records.append(made or single_run.run(spec, self.since, self.device, method_progress))
             share_tested = len(records) / len(self.specs)
-            progress(_TRAINING_SHARE + (1 - _TRAINING_SHARE) * share_tested)
+            progress(training_share + (1 - training_share) * share_tested)
         return records
 
 

@@ -100,6 +100,10 @@ class Traits:
     adaptation: Literal["fast", "slow", "slowest"] = "fast"
     # Roughly how long a run takes in the `quick` profile, so that long runs can start first.
     quick_seconds: float = 5
+    # The share of that time that goes on training. With 0, `Context.progress` follows the test.
+    training_share: float = 0.8
+    # Whether it can give a text several labels.
+    several_labels: bool = True
     # Whether a trained model serves only the N that it was trained for.
     fixed_n_way: bool = False
     # Whether its gradient steps can turn another processor's rounding into other scores.

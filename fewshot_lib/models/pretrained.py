@@ -1,15 +1,13 @@
 """Finding and loading a pretrained sentence encoder. One that is on this machine needs no network."""
 
 import os
-import sys
-import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from fewshot_lib.errors import UserError
-from fewshot_lib.storage import digest, file_digest
+from fewshot_lib.models.hub import ONE_AT_A_TIME, announce_download, folder_fingerprint
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 LARGER_ENCODER = "sentence-transformers/all-mpnet-base-v2"
@@ -23,16 +21,13 @@ REVISIONS = {  # The commits on the model hub that the published scores were mea
 }
 PROMPTS = {E5_ENCODER: "query: "}  # Its card asks for this, but its files do not say so.
 _MEGABYTES = {DEFAULT_ENCODER: 90, LARGER_ENCODER: 440, E5_ENCODER: 130, MULTILINGUAL_ENCODER: 480}
-_ONE_AT_A_TIME = threading.Lock()  # While transformers builds a model, it changes torch for every thread.
-_SECONDS_FOR_THE_HUB = 10
 
 
 @cache
 def encoder_fingerprint(name: str) -> str:
     """What a record or a stored encoding calls an encoder. It changes when the weights do."""
     if Path(name).is_dir():
-        files = [path for path in Path(name).rglob("*") if path.is_file()]
-        return digest({path.relative_to(name).as_posix(): file_digest(path) for path in files})
+        return folder_fingerprint(Path(name))
     if name in REVISIONS:
         return name
     if not local_folder(name):
@@ -61,7 +56,7 @@ def local_folder(name: str) -> Path | None:
 
 def load_encoder(name: str, device: str) -> Any:
     """A frozen sentence-transformers model in float32, which every caller and every thread shares."""
-    with _ONE_AT_A_TIME:
+    with ONE_AT_A_TIME:
         return _load_once(name, device)
 
 
@@ -90,22 +85,8 @@ def _read_or_download(name: str, device: str) -> Any:
         if snapshot := local_folder(name):
             with suppress(OSError, ValueError, TypeError):  # Its download was cut off, and goes on below.
                 return SentenceTransformer(str(snapshot), device=device, local_files_only=True)
-        check_hub(f"the sentence encoder {name!r}")
-        if name in _MEGABYTES:  # The hub's client then shows a bar for each file.
-            print(f"Downloading {name}, {_MEGABYTES[name]} MB", file=sys.stderr)
+        announce_download("the sentence encoder", name, _MEGABYTES.get(name))
         return SentenceTransformer(name, device=device, revision=REVISIONS.get(name))
     except (OSError, ValueError) as error:
         reason = str(error).splitlines()[0]
         raise UserError(f"cannot load the sentence encoder {name!r}: {reason}") from error
-
-
-def check_hub(wanted: str) -> None:
-    """Ask the hub once before a download. Without a network, its client would retry for minutes."""
-    from huggingface_hub import constants, get_session
-
-    try:
-        get_session().head(constants.ENDPOINT, timeout=_SECONDS_FOR_THE_HUB)
-    except Exception as error:  # Its kinds differ between the versions of the client.
-        raise UserError(
-            f"{wanted} is not on this machine, and the model hub cannot be reached; connect, and try again"
-        ) from error

@@ -24,8 +24,8 @@ _COLUMNS = {
 _INTENTS_BEFORE = (83.5, 90.4, 82.1)  # The classifier of format 2, on the fixed sets of 5 examples a label.
 
 
-def _export_record() -> dict[str, Any]:
-    return json.loads((published_dir() / "export.json").read_bytes())
+def _recorded(name: str) -> dict[str, Any]:
+    return json.loads((published_dir() / f"{name}.json").read_bytes())
 
 
 def _with_score(runs: pd.DataFrame) -> pd.DataFrame:
@@ -81,10 +81,36 @@ def beside_setfit() -> pd.DataFrame:
     return answer(rows, "label group column value", title="8 examples a label", notes=notes, afresh=AFRESH)
 
 
+def setfit_on_our_draws() -> pd.DataFrame:
+    record = _recorded("setfit_draws")
+    theirs = _with_score(pd.DataFrame(record["runs"])).groupby("corpus", sort=False).mean()
+    ours = _scores(_COLUMNS["8 a label", "no names"])["mean"]
+    rows = [
+        (SETFIT[corpus], *cell)
+        for corpus, own in theirs.iterrows()
+        for cell in (
+            ("score", "ours", ours[corpus]),
+            ("score", "SetFit", own.score),
+            ("seconds to fit", "ours", own.our_seconds),
+            ("seconds to fit", "SetFit", own.seconds),
+        )
+    ]
+    notes = (
+        f"SetFit {record['setfit']}, with all-MiniLM-L6-v2 and its default training, on our ten draws of 8 "
+    )
+    notes += "examples a label. Neither reads names. Times are of the processor, on one thread."
+    afresh = "make bench-setfit-draws RECORD=1"
+    return answer(rows, "label group column value", title="The same draws", notes=notes, afresh=afresh)
+
+
+def _exports() -> list[dict[str, Any]]:
+    return _recorded("export")["tasks"]
+
+
 def exports() -> pd.DataFrame:
     rows = [
         (f"{CORPORA[task['corpus']]} ({task['default_bits']} bits)", *cell)
-        for task in _export_record()["tasks"]
+        for task in _exports()
         for bits in ("8", "32")
         for cell in (
             (f"{bits} bits", "same label", float(task[bits]["same"])),
@@ -95,7 +121,9 @@ def exports() -> pd.DataFrame:
         "Each task has another of the three encoders, and the brackets give what `export` chooses for it. "
     )
     notes += "Labels are the saved classifier's, in percent. Speed is rows a second, as a multiple of "
-    notes += f"sentence-transformers' with the same encoder, on one thread of {_export_record()['machine']}."
+    notes += (
+        f"sentence-transformers' with the same encoder, on one thread of {_recorded('export')['machine']}."
+    )
     afresh = "make bench-export RECORD=1"
     return answer(rows, "label group column value", title="The export", notes=notes, afresh=afresh)
 
@@ -105,7 +133,7 @@ def targets() -> pd.DataFrame:
     five, languages = scores[list(SETFIT)].mean(), scores[list(SIB_200)]
     intents = [round(record["default"][corpus]["accuracy"], 1) for corpus in INTENTS]
     fit = record["costs"]["banking77"]["fit"]
-    chosen = [task | task[str(task["default_bits"])] for task in _export_record()["tasks"]]
+    chosen = [task | task[str(task["default_bits"])] for task in _exports()]
     same = [task["same"] for task in chosen]
     speeds = [task["rate"] / task["sentence_transformers"] for task in chosen]
     starts = [task["cold_library"] / task["cold_export"] for task in chosen]

@@ -37,6 +37,15 @@ def accuracy(answers, episode):
     return 100 * float(np.mean(np.asarray(answers) == episode.query.targets.argmax(1)))
 
 
+def fit_setfit(texts, labels):
+    """A fitted model, and the seconds that its training took."""
+    model = SetFitModel.from_pretrained(DEFAULT_ENCODER, device="cpu")
+    data = Dataset.from_dict({"text": texts, "label": labels})
+    with tempfile.TemporaryDirectory() as folder, redirect_stdout(sys.stderr):
+        quiet = TrainingArguments(folder, save_strategy="no", report_to="none", show_progress_bar=False)
+        return model, seconds(Trainer(model, quiet, data).train, clock=process_time)
+
+
 def with_setfit(episode):
     """Accuracy and seconds of fitting. It is slow, so each episode's outcome is kept in the cache."""
     path = (
@@ -44,11 +53,7 @@ def with_setfit(episode):
         / f"{digest([episode.support.texts, episode.query.texts, metadata.version('setfit')])}.json"
     )
     if not path.exists():
-        model = SetFitModel.from_pretrained(DEFAULT_ENCODER, device="cpu")
-        data = Dataset.from_dict({"text": episode.support.texts, "label": episode.support.targets.argmax(1)})
-        with tempfile.TemporaryDirectory() as folder, redirect_stdout(sys.stderr):
-            quiet = TrainingArguments(folder, save_strategy="no", report_to="none", show_progress_bar=False)
-            time = seconds(Trainer(model, quiet, data).train, clock=process_time)
+        model, time = fit_setfit(episode.support.texts, episode.support.targets.argmax(1))
         with atomic(path) as draft:
             draft.write_text(json.dumps([accuracy(model.predict(list(episode.query.texts)), episode), time]))
     return json.loads(path.read_text())

@@ -27,6 +27,8 @@ EXPECTED = {
     "crisis-tweets": ((10, 5, 10), "crisislex"),
     "banking77": ((25, 25, 27), "protaugment"),
     "clinc150": ((50, 50, 50), "protaugment"),
+    "cr": ((20, 5, 2), "sent-conv"),
+    "sst5": ((20, 5, 5), "sent-conv"),
 }
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fewshot_lib.data.npm import Package, unpack
 from fewshot_lib.errors import UserError
-from fewshot_lib.models.pretrained import check_hub
+from fewshot_lib.models.hub import check_hub
 
 RUNTIME = Package(
     "onnxruntime-web", "1.31.1", "bdccdb9fbb9ab537247c0c734e9b1d2b1b338b4f2a09faa58f0dc1cfa27c312c"
