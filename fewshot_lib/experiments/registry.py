@@ -22,6 +22,7 @@ from fewshot_lib.methods.sentence.joint import SentenceJoint
 from fewshot_lib.methods.sentence.meta import SentenceMeta
 from fewshot_lib.methods.sentence.prototypes import SentencePrototypes
 from fewshot_lib.methods.sentence.r2d2 import SentenceR2D2
+from fewshot_lib.models.pretrained import E5_ENCODER
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ METHODS = {
     "sentence-prototypes": Row("sentence prototypes", SentencePrototypes()),
     "sentence-r2d2": Row("sentence R2-D2", SentenceR2D2()),
     "sentence-meta": Row("sentence-meta", SentenceMeta()),
+    "sentence-meta-e5": Row("sentence-meta on E5", SentenceMeta(sentence_encoder=E5_ENCODER)),
     "sentence-prototypes-names": Row("sentence prototypes + names", SentencePrototypes(label_names=True)),
     "sentence-meta-names": Row("sentence-meta + names", SentenceMeta(label_names=True)),
     "sentence-meta-joint": Row("sentence-meta + names + queries", SentenceJoint()),

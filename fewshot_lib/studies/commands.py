@@ -11,7 +11,7 @@ from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.spec import Spec, make_spec
 
 NO_EFFECT_ON_SCORES = {"fresh", "jobs", "scheduler", "device"}
-_MAY_NAME_A_FILE = {"rcv1", "vectors", "sentence_encoder"}
+_MAY_NAME_A_FILE = {"rcv1", "vectors", "sentence_encoder", "language_model"}
 
 
 def public_value(name: str, value: Any) -> str:

@@ -18,6 +18,7 @@ from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.studies import (
     ablation,
     leaderboard,
+    prompts,
     replicates,
     rescaling,
     starts,
@@ -41,6 +42,7 @@ PARTS: dict[str, Callable[[], list[Spec]]] = {
     ],
     "starts": starts.specs,
     "benchmark": lambda: leaderboard.specs() + ablation.specs(),
+    "prompts": prompts.specs,
 }
 
 

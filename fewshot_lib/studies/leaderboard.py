@@ -59,6 +59,8 @@ class Entry:
         return [spec for cell in CELLS for spec in self.cell(*cell)]
 
 
+# In 16 bits a prompt is three times as fast, on a processor that has AMX.
+PROMPT = Entry("prompt", {"arithmetic": "bfloat16"}, FIRST_SPLIT, episodes=10)
 ROWS: tuple[Entry, ...] = (
     Entry("tfidf-ridge"),
     Entry("mean-vectors", {"max_tokens": None}),  # Whole texts, as for the other row of word counts.
@@ -67,12 +69,15 @@ ROWS: tuple[Entry, ...] = (
     Entry("sentence-prototypes-names"),
     Entry("sentence-r2d2"),
     Entry("sentence-meta"),
+    Entry("sentence-meta-e5"),
     Entry("sentence-meta-names"),
     Entry("sentence-meta-joint"),
-    # These take minutes to train, and have a table of their own.
+    # These take minutes to train or seconds for a task, and have a table of their own.
     Entry("ataml-tcn-att", class_splits=FIRST_SPLIT),
     Entry("maml-tcn-att", class_splits=FIRST_SPLIT, episodes=60),
     Entry("hybrid-protonet", class_splits=FIRST_SPLIT),
+    Entry("classifier", class_splits=FIRST_SPLIT, episodes=PROMPT.episodes),
+    PROMPT,
 )
 
 

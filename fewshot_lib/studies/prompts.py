@@ -1,14 +1,170 @@
 """How well does a small language model learn from examples in its prompt, and what does it rely on?"""
 
-from fewshot_lib.studies.tuning import Search
+import json
+from dataclasses import replace
+from itertools import product
+from typing import Any
 
-# The published prompts compute in 16 bits, which is three times as fast on a processor that has AMX.
-PUBLISHED = {"arithmetic": "bfloat16"}
+import numpy as np
+import pandas as pd
+
+from fewshot_lib.data.standard import split_name
+from fewshot_lib.experiments.records import published_dir
+from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.experiments.statistics import estimate
+from fewshot_lib.models.language_model import SMALL_MODEL
+from fewshot_lib.studies.ablation import GROUPS
+from fewshot_lib.studies.answers import Difference, answer, average, difference
+from fewshot_lib.studies.commands import records_command
+from fewshot_lib.studies.leaderboard import ALL, PROMPT, ROWS, Entry
+from fewshot_lib.studies.published import SHOTS, first_metric, full_spec, published, published_gap
+from fewshot_lib.studies.tuning import Search, trial_scores
+
+AFRESH = records_command("prompts")
+EPISODES = PROMPT.episodes
 SEARCH = Search(
     "prompt",
     ("wording", "calibrate"),
     (("plain", False), ("plain", True), ("arrow", True), ("listed", True), ("question", True)),
     corpora=("clinc150-1", "huffpost-1"),
     episodes=5,
-    fixed=PUBLISHED,
+    fixed=PROMPT.settings,
 )
+
+_ON_THE_LEADERBOARD = {entry.method: entry for entry in ROWS}
+RIVALS = {
+    "ATAML": _ON_THE_LEADERBOARD["ataml-tcn-att"],
+    "prototypes + names": _ON_THE_LEADERBOARD["sentence-prototypes-names"],
+    "classifier": _ON_THE_LEADERBOARD["classifier"],
+    "prompt, 135M": replace(PROMPT, settings={**PROMPT.settings, "language_model": SMALL_MODEL}),
+    "prompt, 360M": PROMPT,
+}
+_SENTIMENT_LABELS = {"cr": 2, "sst5": 5}
+KINDS = {"topics": GROUPS["topics"], "intents": GROUPS["intents"], "CR": ("cr",), "SST-5": ("sst5",)}
+
+PROBED = {"HWU64": "hwu64", "CR": "cr"}
+_PROBE_EPISODES = 20
+VARIATIONS: dict[str, dict[str, Any]] = {
+    "as chosen": {},
+    "another order": {"order": 1},
+    "a third order": {"order": 2},
+    "grouped by label": {"order": "grouped"},
+    "meaningless labels": {"labels": "meaningless"},
+    "shuffled labels": {"labels": "shuffled"},
+    "no examples": {"examples": False},
+    "not calibrated": {"calibrate": False},
+}
+
+
+def _run(entry: Entry, corpus: str, k_shot: int) -> Spec:
+    """On a benchmark's first class split, or on all the labels of a sentiment corpus."""
+    name, n_way = (split_name(corpus, 1), 5) if corpus in ALL else (corpus, _SENTIMENT_LABELS[corpus])
+    sizes = {"n_way": n_way, "k_shot": k_shot, "episodes": entry.episodes}
+    return full_spec(entry.method, name, entry.study, entry.settings, **sizes)
+
+
+def _timing(entry: Entry, corpus: str) -> Spec:
+    return _run(replace(entry, episodes=2, study="cost"), corpus, 1)
+
+
+def _probe(variation: str, corpus: str) -> Spec:
+    settings = {**PROMPT.settings, **VARIATIONS[variation]}
+    return _run(replace(PROMPT, settings=settings, episodes=_PROBE_EPISODES), corpus, 5)
+
+
+def _both_arithmetics() -> list[Spec]:
+    return [_run(entry, "hwu64", 1) for entry in (PROMPT, replace(PROMPT, settings={}))]
+
+
+def specs() -> list[Spec]:
+    cases = list(product(RIVALS.values(), (*ALL, *_SENTIMENT_LABELS)))
+    return [
+        *(spec for trial in SEARCH.trials for spec in SEARCH.specs(trial)),
+        *(_run(*case, k_shot) for case in cases for k_shot in SHOTS),
+        *(_timing(*case) for case in cases),
+        *(_probe(*case) for case in product(VARIATIONS, PROBED.values())),
+        *_both_arithmetics(),
+    ]
+
+
+def wordings() -> pd.DataFrame:
+    trials = trial_scores(SEARCH)
+    trials.attrs["afresh"] = AFRESH
+    return trials
+
+
+def variations() -> pd.DataFrame:
+    """One thing changed at a time."""
+    rows = []
+    for variation, (title, corpus) in product(VARIATIONS, PROBED.items()):
+        run, chosen = _probe(variation, corpus), _probe("as chosen", corpus)
+        record = published(run)
+        rows.append((variation, title, "accuracy", estimate(first_metric(record)), record))
+        rows.append((variation, title, "gap", "" if run == chosen else published_gap(run, chosen), None))
+    notes = f"At 5 shots, with 95% intervals over {_PROBE_EPISODES} test episodes. A gap is from the first "
+    notes += "row, on the same episodes. Guessing scores 20 on HWU64, and 50 on CR."
+    title = "What the larger model's prompt relies on"
+    return answer(rows, "variation corpus measure value record", title=title, notes=notes, afresh=AFRESH)
+
+
+def _accuracies(rival: str, corpus: str, k_shot: int) -> list[float]:
+    """On the episodes that every rival met."""
+    return first_metric(published(_run(RIVALS[rival], corpus, k_shot)))[:EPISODES]
+
+
+def side_by_side() -> pd.DataFrame:
+    rows = []
+    for rival, (kind, corpora), k_shot in product(RIVALS, KINDS.items(), SHOTS):
+        score = average(estimate(_accuracies(rival, corpus, k_shot)) for corpus in corpora)
+        records = [published(_run(RIVALS[rival], corpus, k_shot)) for corpus in corpora]
+        rows.append((rival, kind, f"{k_shot}-shot", score.mean, records))
+    notes = (
+        f"Accuracy on the first {EPISODES} test episodes of each corpus. The topics are the mean of three "
+    )
+    notes += "benchmarks and the intents of four, each on its first class split. CR is 2-way, and the others "
+    notes += (
+        "5-way. ATAML does not see the labels' names, and for CR and SST-5 it is meta-trained on HuffPost."
+    )
+    title = "Five methods on the same episodes"
+    return answer(rows, "label kind shots score records", title=title, notes=notes, afresh=AFRESH)
+
+
+def gap(first: str, second: str, kind: str, k_shot: int) -> Difference:
+    """Between two `RIVALS`, on one of the `KINDS`."""
+    return average(
+        difference(_accuracies(first, corpus, k_shot), _accuracies(second, corpus, k_shot))
+        for corpus in KINDS[kind]
+    )
+
+
+def gaps(first: str = "prompt, 360M") -> pd.DataFrame:
+    rows = [
+        (f"{kind}, {k_shot}-shot", f"{first}, minus", rival, gap(first, rival, kind, k_shot))
+        for kind, k_shot, rival in product(KINDS, SHOTS, RIVALS)
+        if rival != first
+    ]
+    notes = (
+        "In points, with 95% intervals over the episodes. They do not cover the choice of corpora or splits."
+    )
+    return answer(rows, "task group rival gap", title="Paired gaps", notes=notes, afresh=AFRESH)
+
+
+def costs() -> pd.DataFrame:
+    """Each rival's 1-shot accuracy, and its processor time for one new task, as means over some corpora."""
+    rows = []
+    groups = {"the seven benchmarks": ALL, "CR and SST-5": tuple(_SENTIMENT_LABELS)}
+    for (rival, entry), (group, corpora) in product(RIVALS.items(), groups.items()):
+        score = average(estimate(_accuracies(rival, corpus, 1)) for corpus in corpora)
+        seconds = np.mean([published(_timing(entry, corpus)).result["seconds"] for corpus in corpora])
+        rows.append((rival, entry.method, group, score, seconds))
+    return answer(rows, "label method group score seconds", afresh=AFRESH)
+
+
+def rounding_gap() -> Difference:
+    """16 bits minus 32, on HWU64 at 1 shot."""
+    return published_gap(*_both_arithmetics())
+
+
+def cache_timings() -> dict[str, Any]:
+    """What `make bench-prompt` measured."""
+    return json.loads((published_dir() / "prompt_cache.json").read_bytes())

@@ -244,7 +244,7 @@ def trial_scores(search: Search) -> pd.DataFrame:
 
 
 def _setting(value: float | str) -> str:
-    return value if isinstance(value, str) else f"{value:g}"
+    return str(value).lower() if isinstance(value, str | bool) else f"{value:g}"
 
 
 def step_scores() -> pd.DataFrame:
