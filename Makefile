@@ -1,5 +1,5 @@
 PROFILE ?= quick
-PARTS ?= tuning targets verdicts chapters starts benchmark
+PARTS ?= tuning targets verdicts chapters starts benchmark prompts
 PORT ?= 8000
 ENVIRONMENT ?= environment.yml
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
@@ -7,7 +7,7 @@ PREFIX := $(CURDIR)/.conda
 RUN := PATH="$(PREFIX)/bin:$$PATH" CONDA_PREFIX="$(PREFIX)" PYTHONNOUSERSITE=1
 PYTEST := pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: book serve test lint test-library test-scripts test-versions test-lowest test-newest bench bench-book bench-classifier bench-draws bench-export bench-playground bench-setfit bench-setfit-draws playground-weights records check-site env
+.PHONY: book serve test lint test-library test-scripts test-versions test-lowest test-newest bench bench-book bench-classifier bench-draws bench-export bench-playground bench-prompt bench-setfit bench-setfit-draws playground-weights records check-site env
 
 book: env
 	$(RUN) fewshot book --profile $(PROFILE) $(if $(filter-out 0,$(FRESH)),--fresh)
@@ -75,6 +75,9 @@ bench-draws: env
 
 bench-export: env
 	$(RUN) python tests/benchmarks/exports.py $(RECORDING)
+
+bench-prompt: env
+	$(RUN) python tests/benchmarks/prompt_cache.py $(RECORDING)
 
 bench-book: env
 	$(RUN) python tests/benchmarks/book_build.py $(RECORDING)

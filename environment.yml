@@ -32,8 +32,8 @@ dependencies:
   - lxml >=6,<7
   # Text, word vectors and the sentence encoder
   - sentence-transformers >=5,<7
-  - transformers >=4.48,<6
-  - tokenizers >=0.21,<1
+  - transformers >=4.56,<6
+  - tokenizers >=0.22,<1
   - huggingface_hub >=0.34,<2
   - nltk >=3.9,<4
   - nltk_data >=2019.7,<2030

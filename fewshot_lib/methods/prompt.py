@@ -48,7 +48,7 @@ WORDINGS = {
 
 
 class Prompt(Method):
-    """It learns nothing from a corpus. The settings from `order` on are for asking what a prompt relies on."""
+    """It learns nothing from a corpus. The settings from `order` on test what a prompt relies on."""
 
     language_model: str = DEFAULT_MODEL  # A name on the model hub, or a folder.
     wording: Literal["plain", "arrow", "listed", "question"] = "plain"

@@ -27,6 +27,8 @@ from fewshot_lib.methods.reference import MeanVectors
 from fewshot_lib.methods.scoring import evaluate
 from fewshot_lib.methods.training import WindowedTrainingSettings
 
+# A prompt needs real words, and has tests of its own. The row on E5 differs only in its encoder.
+NAMES = [name for name in METHODS if name not in ("prompt", "sentence-meta-e5")]
 PINS = Path(__file__).with_name("pins.json")
 # Longer training amplifies each processor's own rounding, until no pin can hold on two of them.
 FEW_STEPS = {
@@ -78,14 +80,14 @@ def score(learner, tasks):
 
 
 @pytest.mark.parametrize("multi_label", [True, False])
-@pytest.mark.parametrize("name", sorted(set(METHODS) - {"constant"}))
+@pytest.mark.parametrize("name", sorted(set(NAMES) - {"constant"}))
 def test_it_learns_a_separable_task(vectors, name, multi_label):
     achieved = score(trained(name, vectors, multi_label), episodes(multi_label, 4))
     assert achieved > 70  # The constant answer gets 33 with one label, and about 52 with several.
 
 
 @pytest.mark.parametrize("multi_label", [True, False])
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", NAMES)
 def test_with_shuffled_support_labels_it_does_not_beat_the_constant_answer(vectors, name, multi_label):
     # Each support set is tried with its labels in all three rotations, so that luck cancels.
     tasks = [
@@ -100,7 +102,7 @@ def test_with_shuffled_support_labels_it_does_not_beat_the_constant_answer(vecto
 
 
 def in_tracks(*tracks):
-    return [name for name, row in METHODS.items() if row.method.track in tracks]
+    return [name for name in NAMES if METHODS[name].method.track in tracks]
 
 
 @pytest.mark.parametrize("name", in_tracks("examples", "names"))
@@ -117,7 +119,7 @@ def test_outside_joint_a_score_does_not_depend_on_the_other_queries(vectors, nam
         assert ((scores >= 0) & (scores <= 1)).all()
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", NAMES)
 def test_the_labels_names_count_only_outside_examples(vectors, name):
     learner, [task] = trained(name, vectors, False), episodes(False, 1)
     # Each label is named after the next one's keywords, which misleads any method that reads names.
@@ -130,7 +132,7 @@ def test_the_labels_names_count_only_outside_examples(vectors, name):
     assert np.allclose(usual, renamed, atol=1e-6) == (METHODS[name].method.track == "examples")
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", NAMES)
 def test_its_scores_do_not_move_without_a_new_revision(vectors, name):
     """After raising a revision: UPDATE_PINS=1 pytest tests/methods/test_every_method.py -k revision"""
     [task] = episodes(True, 1)
