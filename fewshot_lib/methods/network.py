@@ -25,7 +25,7 @@ from fewshot_lib.models.attentive import (
     gain,
     probabilities,
 )
-from fewshot_lib.models.encoders import ENCODERS
+from fewshot_lib.models.encoders import ENCODERS, SkipTCN
 from fewshot_lib.models.tokens import Arithmetic, Tokens
 
 SMOKE_NETWORK = {"hidden": 16, "max_tokens": 24}  # The attentive network in the `smoke` profile.
@@ -35,6 +35,7 @@ class NetworkMethod(Method):
     """A method on the attentive network, which is the same in every row unless its name says otherwise."""
 
     encoder: Literal["tcn", "lstm", "embeddings"] = "tcn"
+    skip: bool = False  # Whether a TCN has a skip connection, which the paper neither draws nor rules out.
     attentive: bool = True
     vectors: str = "spacy"
     hidden: int = Field(default=128, ge=2, le=2048)  # The LSTM needs a unit for each direction.
@@ -44,7 +45,7 @@ class NetworkMethod(Method):
     arithmetic: Arithmetic = "bfloat16"  # Of a TCN.
 
     def unread_settings(self) -> set[str]:
-        unread = set()
+        unread = set() if self.encoder == "tcn" else {"skip"}
         if self.encoder == "embeddings":  # It has no weights, and its states are as wide as the word vectors.
             unread |= {"hidden", "encoder_rate"}
         if not self.attentive:
@@ -60,8 +61,9 @@ class NetworkMethod(Method):
 
     def network(self, word_mean: Tensor, context: Context, columns: int = 1) -> AttentiveNetwork:
         """A network at its random start, whose head has that many `columns`."""
+        kind = SkipTCN if self.skip and self.encoder == "tcn" else ENCODERS[self.encoder]
         with seeded(context.seed):
-            encoder = ENCODERS[self.encoder](len(word_mean), self.hidden, self.dropout)
+            encoder = kind(len(word_mean), self.hidden, self.dropout)
         return AttentiveNetwork(encoder, word_mean, self.attentive, columns).to(context.device)
 
     def tokens(self, network: AttentiveNetwork, texts: Sequence[str]) -> Tokens:

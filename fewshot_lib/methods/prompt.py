@@ -55,7 +55,7 @@ class Prompt(Method):
     calibrate: bool = False
     max_tokens: LargeCount = 128  # Of each text.
     arithmetic: Literal["float32", "bfloat16"] = "float32"
-    order: Annotated[int, Field(ge=0)] | Literal["grouped"] = (
+    order: Annotated[int, Field(ge=0, lt=2**32)] | Literal["grouped"] = (
         0  # A seed for the examples' order, or by label.
     )
     labels: Literal["true", "meaningless", "shuffled"] = "true"

@@ -1,4 +1,4 @@
-"""Equation 1 of the ATAML paper: three ways to turn words into states, each `Tokens` → [M, size]."""
+"""Equation 1 of the ATAML paper: ways to turn words into states, each `Tokens` → [M, size]."""
 
 import torch
 from torch import Tensor, nn
@@ -81,6 +81,21 @@ class TCN(nn.Module):
         # Dropout and the leaky ReLU commute. In this order, neither needs a copy.
         phrases = F.leaky_relu_(self.dropout(self.first(tokens.vectors, tokens.word_taps)), SLOPE)
         return F.leaky_relu_(self.dropout(self.second(phrases, tokens.dilated_taps)), SLOPE)
+
+
+class SkipTCN(TCN):
+    """Another reading of section 4.1: as in the usual TCN block, each word's own vector is added to its state.
+
+    So the second convolution widens to the size of the word vectors again.
+    """
+
+    def __init__(self, word_size: int, hidden: int, dropout: float) -> None:
+        super().__init__(word_size, hidden, dropout)
+        self.size = word_size
+        self.second = CausalConvolution(hidden, word_size)
+
+    def forward(self, tokens: Tokens) -> Tensor:
+        return super().forward(tokens) + tokens.vectors.index_select(0, tokens.words)
 
 
 class BiLSTM(nn.Module):

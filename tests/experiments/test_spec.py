@@ -38,7 +38,9 @@ def test_what_a_method_does_not_use_changes_no_key():
 
 @pytest.mark.parametrize("name", METHODS)
 def test_a_spec_names_every_setting_of_its_method(name):
-    assert spec(name).settings.keys() == type(METHODS[name].method).model_fields.keys()
+    assert (
+        spec(name, corpus="reuters-single").settings.keys() == type(METHODS[name].method).model_fields.keys()
+    )
 
 
 def test_a_setting_that_is_none_is_built_as_none_whatever_its_default():

@@ -129,6 +129,7 @@ def plain_twin(learner):
 
 
 ATAML_VARIANTS = [
+    {"skip": True},
     {},
     {"scale": 0},
     {"attentive": False},

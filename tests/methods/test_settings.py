@@ -14,7 +14,7 @@ def test_every_number_among_the_settings_has_an_upper_limit(name):
     for setting, schema in type(METHODS[name].method).model_json_schema()["properties"].items():
         if schema.get("anyOf", [schema])[0]["type"] in ("integer", "number"):
             with pytest.raises(UserError, match=f"setting {setting} is .*less than"):
-                make_spec(name, "minireuters", Options(), settings={setting: 10**31})
+                make_spec(name, "reuters-single", Options(), settings={setting: 10**31})
 
 
 def test_a_million_hidden_units_are_refused_in_one_line():
@@ -30,7 +30,7 @@ def test_a_million_hidden_units_are_refused_in_one_line():
         ("svm", {"priors": True}, {"smoothing": 5}),
         ("naive-bayes", {}, {"svm_cost": 5, "neighbours": 3}),
         ("protonet-untrained", {}, {"steps": 3, "rate": 1, "queries": 2}),
-        ("maml-emb-att", {"steps": 1, "test_steps": 2}, {"hidden": 5, "encoder_rate": 1}),
+        ("maml-emb-att", {"steps": 1, "test_steps": 2}, {"hidden": 5, "encoder_rate": 1, "skip": True}),
         ("taml-tcn", {"steps": 1, "test_steps": 2}, {"attention_rate": 1, "meta_learn_attention": False}),
         ("sentence-meta", {"corpus_free": True}, {"metric": False, "shrinkage": 1, "steps": 3}),
     ],

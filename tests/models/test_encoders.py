@@ -4,7 +4,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from fewshot_lib.models.attentive import AttentiveNetwork
-from fewshot_lib.models.encoders import ENCODERS, TCN, BiLSTM, Dropout
+from fewshot_lib.models.encoders import ENCODERS, TCN, BiLSTM, Dropout, SkipTCN
 from fewshot_lib.models.tokens import Tokens
 
 
@@ -19,13 +19,16 @@ def tokens(table, *documents):
     return Tokens(table, words, torch.tensor([len(document) for document in documents]))
 
 
-def test_the_tcn_is_two_dilated_convolutions(table):
-    tcn, words = TCN(5, 4, 0.5).eval(), torch.randint(9, (20,))
+@pytest.mark.parametrize("kind", [TCN, SkipTCN])
+def test_the_tcn_is_two_dilated_convolutions_and_its_skip_adds_the_word_vectors(table, kind):
+    tcn, words = kind(5, 4, 0.5).eval(), torch.randint(9, (20,))
     states = table[words].T
     for layer, dilation in ((tcn.first, 1), (tcn.second, 3)):
         weight, bias = layer.weight.permute(2, 0, 1), nn.init.normal_(layer.bias)
         states = F.leaky_relu(F.conv1d(F.pad(states, (2 * dilation, 0)), weight, bias, dilation=dilation))
-    torch.testing.assert_close(tcn(tokens(table, words.tolist())), states.T)
+    torch.testing.assert_close(
+        tcn(tokens(table, words.tolist())), states.T + (table[words] if kind is SkipTCN else 0)
+    )
 
 
 @pytest.mark.parametrize("place", [0, 4, 19])

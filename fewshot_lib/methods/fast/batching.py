@@ -66,8 +66,9 @@ class AttentivePooling:
         self.lengths = encoded.tokens.lengths[torch.from_numpy(numbers)][..., None].to(encoded.dtype)
         states = self.states = encoded.tokens.pad(encoded.states, self.grid.text_of_line)  # [lines, T, H]
         # Equation 2 is c = SᵀS θ_ATT / T. The Gram matrix SᵀS halves the cost of each use, so it pays once a
-        # text serves many steps or tasks.
-        pays = at_every_step or self.grid.task_of_slot.shape[1] > states.shape[1] / 2
+        # text serves many steps or tasks. But in meta-training its own gradient costs more than it saves.
+        used_often = at_every_step or self.grid.task_of_slot.shape[1] > states.shape[1] / 2
+        pays = used_often and not states.requires_grad
         self.gram = states.mT @ states if pays else None
 
     def __call__(self, attention: Tensor | None) -> Tensor:
