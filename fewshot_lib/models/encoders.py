@@ -84,7 +84,7 @@ class TCN(nn.Module):
 
 
 class SkipTCN(TCN):
-    """Another reading of section 4.1: as in the usual TCN block, each word's own vector is added to its state.
+    """Another reading of section 4.1: as in the usual TCN block, each word's vector is added to its state.
 
     So the second convolution widens to the size of the word vectors again.
     """

@@ -69,13 +69,13 @@ ROWS: tuple[Entry, ...] = (
     Entry("sentence-prototypes-names"),
     Entry("sentence-r2d2"),
     Entry("sentence-meta"),
-    Entry("sentence-meta-e5"),
     Entry("sentence-meta-names"),
     Entry("sentence-meta-joint"),
     # These take minutes to train or seconds for a task, and have a table of their own.
     Entry("ataml-tcn-att", class_splits=FIRST_SPLIT),
     Entry("maml-tcn-att", class_splits=FIRST_SPLIT, episodes=60),
     Entry("hybrid-protonet", class_splits=FIRST_SPLIT),
+    Entry("sentence-meta-e5", class_splits=FIRST_SPLIT),
     Entry("classifier", class_splits=FIRST_SPLIT, episodes=PROMPT.episodes),
     PROMPT,
 )

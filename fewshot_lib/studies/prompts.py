@@ -47,12 +47,11 @@ _PROBE_EPISODES = 20
 VARIATIONS: dict[str, dict[str, Any]] = {
     "as chosen": {},
     "another order": {"order": 1},
-    "a third order": {"order": 2},
     "grouped by label": {"order": "grouped"},
     "meaningless labels": {"labels": "meaningless"},
     "shuffled labels": {"labels": "shuffled"},
     "no examples": {"examples": False},
-    "not calibrated": {"calibrate": False},
+    "calibrated": {"calibrate": True},
 }
 
 
