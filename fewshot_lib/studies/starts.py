@@ -10,7 +10,7 @@ from fewshot_lib.data.words import WORDS
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.experiments.statistics import Estimate, estimate
-from fewshot_lib.studies.answers import answer
+from fewshot_lib.studies.answers import Difference, answer, difference
 from fewshot_lib.studies.claims import MATERIAL, RECIPE
 from fewshot_lib.studies.commands import records_command
 from fewshot_lib.studies.published import full_spec, measured, published, published_gap, score_and_record
@@ -73,11 +73,18 @@ def specs() -> list[Spec]:
     return crossed + [spec for *_, spec in _by_words() + _by_shots()]
 
 
+def _as_plotted(spec: Spec) -> list[float]:
+    """A run's scores on the episodes that the slowest row met."""
+    return measured([spec])[0][: FINE_TUNED[0].spec().episodes]
+
+
 def _curves(runs: list[tuple], columns: str) -> pd.DataFrame:
-    """All on the episodes that the slowest row met."""
-    fewest = FINE_TUNED[0].spec().episodes
-    rows = [(*about, estimate(measured([spec])[0][:fewest])) for *about, spec in runs]
-    return answer(rows, columns, afresh=_AFRESH)
+    return answer([(*about, estimate(_as_plotted(spec))) for *about, spec in runs], columns, afresh=_AFRESH)
+
+
+def plotted_gap(first: Spec, second: Spec) -> Difference:
+    """Between two points of the curves, on the curves' own episodes."""
+    return difference(_as_plotted(first), _as_plotted(second))
 
 
 def scores_by_words() -> pd.DataFrame:

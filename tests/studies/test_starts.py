@@ -13,6 +13,9 @@ from fewshot_lib.studies.starts import (
     Arm,
     contrasts,
     is_material,
+    plotted_gap,
+    reading,
+    scores_by_words,
     tally,
 )
 
@@ -63,3 +66,9 @@ def test_at_one_shot_on_minireuters_every_trained_start_was_best_at_its_last_che
     for start in ("supervised", *META_STARTS):
         record = published(TUNED[start].spec())
         assert record.facts["best_step"] == record.spec.settings["steps"]
+
+
+def test_a_gap_under_the_figure_of_words_is_the_distance_between_its_points():
+    means = {(row.method, row.words): row.score.mean for row in scores_by_words().itertuples()}
+    first, second = ("ataml-tcn-att", 64), ("knn", 256)  # Both were tested on more episodes than are drawn.
+    assert plotted_gap(reading(*first), reading(*second)).mean == pytest.approx(means[first] - means[second])
