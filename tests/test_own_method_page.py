@@ -39,11 +39,21 @@ def test_each_method_runs_and_learns(command, capsys):
 
 
 def test_the_compare_command_prints_gaps_and_plots_them(own_folder, capsys):
-    [command] = [command for command in COMMANDS if command.startswith("compare")]
+    [command] = [command for command in COMMANDS if "--plot" in command]
     command = re.sub(r"--corpus \S+", "--corpus reuters-single", command)  # That one needs no download.
     assert main([*shlex.split(command), "--episodes", "3", "--jobs", "1"]) == 0
     assert len(re.findall(r"\| [+-]\S+ ± ", capsys.readouterr().out)) == 3
     assert (own_folder / "shots.png").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize(
+    ("flag", "words"), [("--replicates", "over 5 replicates"), ("--validation", "meta-validation accuracy")]
+)
+def test_the_commands_for_replicates_and_for_settings_run(flag, words, capsys):
+    [command] = [command for command in COMMANDS if flag in command]
+    command = re.sub(r"--corpus \S+", "--corpus reuters-single", command)  # It is one corpus to load.
+    assert main([*shlex.split(command), "--episodes", "2", "--jobs", "1"]) == 0
+    assert words in capsys.readouterr().out
 
 
 def test_the_comparison_prints_what_the_page_says_and_trains_nothing_of_ours(cache, capsys):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fewshot_lib.cli.arguments import Commands, add_training_command, note, read_options, read_table_flags
-from fewshot_lib.cli.runs import add_task_flags, check_runs
+from fewshot_lib.cli.runs import add_task_flags, check_runs, read_configuration
 from fewshot_lib.errors import Diverged, UserError
 
 if TYPE_CHECKING:
@@ -21,25 +21,44 @@ def _compare(arguments: argparse.Namespace) -> None:
     from fewshot_lib.experiments.runner import run_all
     from fewshot_lib.figures.layouts import compared_grid
     from fewshot_lib.figures.tables import render
-    from fewshot_lib.studies.compare import compared, compared_specs, tracks_note
+    from fewshot_lib.studies.answers import listed
+    from fewshot_lib.studies.compare import caveats, compared, compared_runs, tuned_on_test
     from fewshot_lib.user_files.writing import check_destination
 
     check_destination(arguments.plot, [Path(arguments.corpus)], _PLOT_FORMATS)
-    specs = compared_specs(arguments.methods, arguments.corpus, shots, options, **read_table_flags(arguments))
+    runs = compared_runs(
+        [read_configuration(method, arguments.parameters) for method in arguments.methods],
+        arguments.corpus,
+        shots,
+        options,
+        replicates=arguments.replicates,
+        study=arguments.study,
+        **read_table_flags(arguments),
+    )
+    specs = list(runs.spec)
     check_runs(arguments, options, specs)
-    if arguments.format == "csv" and (remark := tracks_note(specs)):  # The others have it in their caption.
-        note(remark)
+    if arguments.format == "csv":  # The others have these in their caption.
+        for remark in caveats(runs):
+            note(remark)
+    if methods := tuned_on_test(runs):
+        note(
+            f"choosing the settings of {listed(methods)} by these scores tunes on the test set; "
+            "choose with --validation, and test once"
+        )
 
     records = run_all(specs, options)
     if any(record.result for record in records):
-        scores = compared(specs, records)
-        print(render(scores, arguments.format, [compared_grid(scores)]), end="")
+        scores = compared(runs, records)
+        print(render(scores, arguments.format, [compared_grid(scores, arguments.format)]), end="")
         if arguments.plot:
             from fewshot_lib.figures.shots import save_shots
 
             save_shots(scores, arguments.plot)
-    runs = zip(specs, records, strict=True)
-    if failures := [f"{spec} diverged: {record.diverged}" for spec, record in runs if record.diverged]:
+    if failures := [
+        f"{name} on {spec.corpus} at {spec.k_shot}-shot, seed {spec.seed}, diverged: {record.diverged}"
+        for name, spec, record in zip(runs.method, specs, records, strict=True)
+        if record.diverged
+    ]:
         raise Diverged("; ".join(failures))
 
 
@@ -61,7 +80,10 @@ def add_commands(commands: Commands) -> None:
         commands, "compare", _compare, "test methods on the same episodes, with paired gaps from the first"
     )
     compare.add_argument(
-        "methods", nargs="+", metavar="METHOD", help="names from `fewshot list`, or your own as MODULE:CLASS"
+        "methods",
+        nargs="+",
+        metavar="METHOD",
+        help="names from `fewshot list`, or your own as MODULE:CLASS; knn,neighbours=3 changes a setting",
     )
     add_task_flags(compare)
     compare.add_argument(
@@ -69,6 +91,13 @@ def add_commands(commands: Commands) -> None:
     )
     compare.add_argument(
         "--episodes", metavar="N", help="test episodes (default: the profile's, for the slowest method)"
+    )
+    compare.add_argument(
+        "--replicates",
+        type=int,
+        default=1,
+        metavar="N",
+        help="repeat over N splits and seeds, and give intervals over those",
     )
     compare.add_argument("--format", choices=["md", "csv", "latex"], default="md")
     compare.add_argument(

@@ -2,7 +2,10 @@
 
 import argparse
 import json
+import re
 import time
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fewshot_lib.cli.arguments import (
@@ -19,17 +22,20 @@ from fewshot_lib.cli.arguments import (
     refuse_unread,
     refuse_unread_table_flags,
 )
-from fewshot_lib.errors import BuildFailed, Diverged, check_choice
+from fewshot_lib.errors import BuildFailed, Diverged, UserError, check_choice
 
 if TYPE_CHECKING:
     from fewshot_lib.experiments.options import Options
     from fewshot_lib.experiments.spec import Spec
+    from fewshot_lib.studies.compare import Configuration
 
 
 def _run(arguments: argparse.Namespace) -> None:
     options = read_options(arguments)
     from fewshot_lib.experiments.runner import run_all
     from fewshot_lib.experiments.statistics import estimate
+    from fewshot_lib.studies.compare import ON_VALIDATION
+    from fewshot_lib.studies.results import SPLIT_OF_STUDY
 
     spec = _spec_of(arguments, options)
     [record] = run_all([spec], options)
@@ -37,40 +43,74 @@ def _run(arguments: argparse.Namespace) -> None:
     seconds = round(sum(record.seconds.values()), 2)
     if arguments.json:
         summary = spec.model_dump(include={"method", "corpus", "n_way", "k_shot", "episodes"})
-        summary["seconds"] = seconds
+        summary |= {"split": SPLIT_OF_STUDY[spec.study], "seconds": seconds}
         summary["scores"] = {metric: {"mean": s.mean, "ci95": s.ci95} for metric, s in scores.items()}
         print(json.dumps(summary))
     elif scores:
         print(f"{spec}: {spec.episodes} episodes, profile {spec.profile}, {seconds:.0f} s")
         for metric, score in scores.items():
             print(metric, score)
+        if spec.study == "validation":
+            print(ON_VALIDATION)
     if record.diverged:
         raise Diverged(f"{spec} diverged: {record.diverged}")
 
 
 def _spec_of(arguments: argparse.Namespace, options: "Options") -> "Spec":
     """The run that the flags ask for. None of them may be dropped, or overruled by another."""
-    from fewshot_lib.experiments.spec import SHARED_SETTINGS, make_spec
+    from fewshot_lib.experiments.spec import make_spec
 
-    parameters = [pair for pair in arguments.parameters if pair[0] in SHARED_SETTINGS]
-    read_pairs([*parameters, *arguments.settings])  # `-p scale` and `--set scale` are one setting.
-    settings = {
-        name: None if text == "None" else text for name, text in read_pairs(arguments.settings).items()
-    }
+    wanted = read_configuration(arguments.method, arguments.parameters, arguments.settings)
     spec = make_spec(
-        arguments.method, arguments.corpus, options, settings=settings, **read_table_flags(arguments)
+        wanted.method,
+        arguments.corpus,
+        options,
+        study=arguments.study,
+        settings=wanted.settings,
+        **read_table_flags(arguments),
     )
     check_runs(arguments, options, [spec])
     return spec
 
 
+def read_configuration(
+    text: str, parameters: Sequence[Sequence[str]], settings: Sequence[Sequence[str]] = ()
+) -> "Configuration":
+    """From `METHOD,NAME=VALUE,NAME=VALUE`, and the `settings` of `--set`. A value may hold commas."""
+    from fewshot_lib.experiments.spec import SHARED_SETTINGS
+    from fewshot_lib.studies.compare import Configuration
+
+    method, *changes = re.split(r",(?=\w+=)", text)
+    if "," in method or "=" in method:
+        raise UserError(f"{text!r} is not METHOD or METHOD,NAME=VALUE; write it like knn,neighbours=3")
+    pairs = [*(change.split("=", 1) for change in changes), *settings]
+    shared = [pair for pair in parameters if pair[0] in SHARED_SETTINGS]
+    read_pairs([*shared, *pairs])  # `-p scale` and `--set scale` are one setting.
+    return Configuration(
+        method, {name: None if value == "None" else value for name, value in read_pairs(pairs).items()}
+    )
+
+
 def check_runs(arguments: argparse.Namespace, options: "Options", specs: "list[Spec]") -> None:
-    """Refuse a flag that none of some runs on one corpus reads, and pass on the remarks on a user's table."""
+    """Refuse flags that the runs cannot honour, and pass on the remarks on a user's table."""
     refuse_unread(options, specs)
     refuse_unread_table_flags(arguments, specs[0])
-    if table := specs[0].table:
-        for remark in table.notes:
-            note(remark)
+    if arguments.study == "validation":
+        _refuse_too_many_ways(specs)
+    for remark in dict.fromkeys(remark for spec in specs if spec.table for remark in spec.table.notes):
+        note(remark)
+
+
+def _refuse_too_many_ways(specs: "list[Spec]") -> None:
+    """Meta-validation often has fewer labels than meta-test, and fewer ways would make an easier task."""
+    from fewshot_lib.studies.replicating import labels_of
+
+    count, corpus = min((len(labels_of(spec)["validation"]), spec.corpus) for spec in specs)
+    if count < specs[0].n_way:
+        raise UserError(
+            f"n_way is {specs[0].n_way}, but {Path(corpus).name} has {count} meta-validation labels; "
+            f"with --validation, choose --n-way {count}"
+        )
 
 
 def _table(arguments: argparse.Namespace) -> None:
@@ -130,6 +170,14 @@ def add_task_flags(command: argparse.ArgumentParser) -> None:
     add_columns(command, "text", "label")
     command.add_argument("--n-way", metavar="N", help="labels in an episode (default: 5)")
     command.add_argument("--seed", metavar="S", help="of the training and the episodes (default: 0)")
+    command.add_argument(
+        "--validation",
+        dest="study",
+        action="store_const",
+        const="validation",
+        default="scores",
+        help="score on meta-validation, to choose settings without seeing the test",
+    )
 
 
 def add_commands(commands: Commands) -> None:

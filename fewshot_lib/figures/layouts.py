@@ -6,16 +6,31 @@ from fewshot_lib.figures.tables import Grid, GridCell, written
 from fewshot_lib.studies.answers import METRIC_LABELS
 
 
-def compared_grid(compared: pd.DataFrame) -> Grid:
-    """A row for each metric and method. Each K has its score and its gap side by side."""
+def compared_grid(compared: pd.DataFrame, form: str) -> Grid:
+    """A row for each metric and method. Each K has its score and its gap side by side.
+
+    Markdown has the names that a user types. LaTeX has those for a paper, and bold.
+    """
+    rows = compared.assign(
+        metric=compared.metric.map(METRIC_LABELS), first=compared.method == compared.method[0]
+    )
     names = ["method", "track", "metric"] if compared.metric.nunique() > 1 else ["method", "track"]
-    rows, columns = compared.assign(metric=compared.metric.map(METRIC_LABELS)).set_index(names), []
-    for k_shot, own in rows.groupby("k_shot"):
-        columns.append(own.score.map(written).rename(f"{k_shot}-shot"))
+    notes = compared.attrs["notes"]
+    if form == "latex":
+        rows["method"] = rows.label
+        if compared.track.nunique() == 1:
+            names.remove("track")
+        if compared.best.any():
+            notes += " Bold is the best score, and any that a paired test does not put below it."
+    columns = {}
+    for k_shot, own in rows.set_index(names).groupby("k_shot"):
+        bold = own.best & (form == "latex")
+        scores = [GridCell(written(score), bold=best) for score, best in zip(own.score, bold, strict=True)]
+        columns[f"{k_shot}-shot"] = pd.Series(scores, own.index)
         if compared.method.nunique() > 1:
-            has_gap = own.gap.notna() & (own.index.get_level_values("method") != compared.method[0])
-            columns.append(own.gap.map(written).where(has_gap, ""))
-    return Grid(pd.concat(columns, axis=1).map(GridCell), compared.attrs["title"], compared.attrs["notes"])
+            has_gap = own.gap.notna() & ~own["first"]
+            columns[f"{k_shot}-shot gap"] = own.gap.map(written).where(has_gap, "").map(GridCell)
+    return Grid(pd.DataFrame(columns), compared.attrs["title"], notes)
 
 
 def board_grid(board: pd.DataFrame, form: str) -> Grid:

@@ -20,7 +20,7 @@ _MARGIN = 0.1  # Before the first K and after the last.
 
 def plot_shots(compared: pd.DataFrame) -> Figure:
     """In the first metric. With one method there are no gaps, and one panel."""
-    first, shots, colours = compared.iloc[0], compared.k_shot.unique(), _colours(compared.method.unique())
+    first, shots, colours = compared.iloc[0], compared.k_shot.unique(), _colours(compared)
     count, keys = len(colours), []
     figure = Figure(figsize=(8 if count > 1 else 5.5, 3.6 + 0.22 * ((count + 1) // 2)), layout="constrained")
     axes = figure.subplots(1, min(count, 2), squeeze=False, sharex=True)[0]
@@ -35,27 +35,35 @@ def plot_shots(compared: pd.DataFrame) -> Figure:
         draw_line(axes[0], shifted, rows.score, capsize=2.5, **look)
         if number > 0:
             draw_line(axes[1], shifted, rows.gap, capsize=2.5, **look)
-        keys.append(key(f"{method} (track {track})" if compared.track.nunique() > 1 else method, look))
+        name = f"{method} (track {track})" if compared.track.nunique() > 1 else method
+        keys.append(key(as_text(name), look))
 
-    axes[0].set(title="Score", ylabel=f"{METRIC_LABELS[first.metric]} (%)")
+    axes[0].set(
+        title="Score" if first.split == "test" else "Meta-validation score",
+        ylabel=f"{METRIC_LABELS[first.metric]} (%)",
+    )
     if count > 1:
         axes[1].axhline(0, color=colours[first.method], linewidth=1)
-        axes[1].set(title=f"Paired gap from {first.method}", ylabel="points")
+        axes[1].set(title=as_text(f"Paired gap from {first.method}"), ylabel="points")
     for ax in axes:
         ax.set(xlabel="shots", xlim=(places[0] - span * _MARGIN, places[-1] + span * _MARGIN))
         ax.set_xticks(places, map(str, shots))
         ax.grid()
-    about = f"{first.corpus}, {first.n_way}-way: 95% intervals over {first.episodes} episodes"
+    over = f"{first.episodes} episodes" if first.split == "test" else f"{first.episodes} validation episodes"
+    if first.replicates > 1:
+        over = f"{first.replicates} replicates of {over}"
+    about = f"{first.corpus}, {first.n_way}-way: 95% intervals over {over}"
     figure.suptitle(as_text(f"{about}, profile {first.profile}"), wrap=True)
     legend_below(figure, *keys, ncols=2, handlelength=3)
     return figure
 
 
-def _colours(methods: np.ndarray) -> dict[str, str]:
+def _colours(compared: pd.DataFrame) -> dict[str, str]:
     """A method has its colour from the book, unless it has none or an earlier method has taken it."""
     taken: dict[str, str] = {}
-    for method in methods:
-        if (own := colour(method)) in PALETTE and own not in taken.values():
+    methods = dict(zip(compared.method, compared.bare_method, strict=True))
+    for method, without_settings in methods.items():
+        if (own := colour(without_settings)) in PALETTE and own not in taken.values():
             taken[method] = own
     spare = cycle(sorted(PALETTE, key=lambda each: each in taken.values()))
     return {method: taken.get(method) or next(spare) for method in methods}

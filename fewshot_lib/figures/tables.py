@@ -21,6 +21,8 @@ from fewshot_lib.figures.markup import escape_latex, escape_markdown, markdown_r
 from fewshot_lib.figures.repeat import commands_as_html, place_for_commands
 from fewshot_lib.user_files.formulas import disarm
 
+_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"  # It never enlarges.
+
 
 def written(value: Any) -> str:
     if pd.isna(value):
@@ -63,6 +65,8 @@ class GridCell:
         """In "md" or "latex"."""
         escaped, bold = (escape_markdown, "**{}**") if form == "md" else (escape_latex, r"\textbf{{{}}}")
         ours, beside = escaped(self.text), ", ".join(self.beside)
+        if form == "latex":
+            ours = re.sub(r"^-(?=\d)", "$-$", ours)  # A hyphen is no minus sign.
         beside = beside if beside[:1] in ("", "±") else f"({beside})"
         return f"{bold.format(ours) if self.bold else ours} {escaped(beside)}".strip()
 
@@ -117,8 +121,10 @@ class Grid:
             return f"**{escape_markdown(self.title)}**\n\n{table}\n\n{escape_markdown(self.notes)}\n"
         top, *lines = (" & ".join(row) + r" \\" for row in (head, *body))
         caption = escape_latex(f"{self.title}. {self.notes}")
-        start = [r"\begin{table}", rf"\caption{{{caption}}}", r"\resizebox{\linewidth}{!}{%"]
-        start += [rf"\begin{{tabular}}{{l{'r' * len(head[1:])}}}", r"\toprule", top, r"\midrule"]
+        label = "-".join(re.findall(r"[a-z0-9]+", self.title.lower()))
+        alignment = "l" * self.cells.index.nlevels + "r" * len(self.cells.columns)
+        start = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", rf"\label{{tab:{label}}}"]
+        start += [_SHRINK_TO_FIT, rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", top, r"\midrule"]
         return "\n".join([*start, *lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}", ""])
 
 

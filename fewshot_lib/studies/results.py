@@ -6,7 +6,7 @@ from fewshot_lib.experiments.records import published_files, read_record
 from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.studies.commands import changed_settings, public_value
 
-_SPLIT_OF_STUDY = {"scores": "test", "validation": "validation"}  # The other studies hold no scores.
+SPLIT_OF_STUDY = {"scores": "test", "validation": "validation"}  # The other studies hold no scores.
 _COLUMNS = "method corpus split n_way k_shot seed profile changed metric mean ci95 episodes record".split()
 
 
@@ -27,12 +27,12 @@ def results() -> pd.DataFrame:
     for path in published_files():
         record = read_record(path)
         spec = record.spec
-        if spec.study not in _SPLIT_OF_STUDY:
+        if spec.study not in SPLIT_OF_STUDY:
             continue
         changed = changed_settings(spec)
         if spec.train_k_shot != spec.k_shot:
             changed["train_k_shot"] = spec.train_k_shot
-        run = dict(spec) | {"split": _SPLIT_OF_STUDY[spec.study], "record": path.name}
+        run = dict(spec) | {"split": SPLIT_OF_STUDY[spec.study], "record": path.name}
         run["changed"] = " ".join(f"{name}={public_value(name, value)}" for name, value in changed.items())
         rows += [run | {"metric": name} | vars(estimate(values)) for name, values in record.result.items()]
     order = _COLUMNS[: _COLUMNS.index("mean")]

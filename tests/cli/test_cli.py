@@ -26,6 +26,7 @@ def test_run_prints_one_json_object(cache, capsys):
         "n_way": 4,
         "k_shot": 1,
         "episodes": 3,
+        "split": "test",
         "scores": {"accuracy": {"mean": 25, "ci95": 0}},
     }
 
