@@ -7,7 +7,7 @@ PREFIX := $(CURDIR)/.conda
 RUN := PATH="$(PREFIX)/bin:$$PATH" CONDA_PREFIX="$(PREFIX)" PYTHONNOUSERSITE=1
 PYTEST := pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: book serve test lint test-library test-scripts test-versions test-lowest test-newest bench bench-book bench-classifier bench-draws bench-export bench-playground bench-setfit playground-weights records check-site env
+.PHONY: book pdf serve test lint test-library test-scripts test-versions test-lowest test-newest bench bench-book bench-classifier bench-draws bench-export bench-playground bench-setfit playground-weights records check-site env
 
 book: env
 	$(RUN) fewshot book --profile $(PROFILE) $(if $(filter-out 0,$(FRESH)),--fresh)
@@ -51,6 +51,9 @@ BROWSER_PYTHON = $(RUN) NLTK_DATA="$(PREFIX)/lib/nltk_data" .venv-browser/bin/py
 
 check-site: _build/html/index.html .venv-browser/.ready
 	$(BROWSER_PYTHON) -m pytest $(wildcard tests/browser/*_checks.py)
+
+pdf: _build/html/index.html .venv-browser/.ready
+	$(BROWSER_PYTHON) -m fewshot_lib.site.pdf _build/html
 
 records: env
 	$(RUN) python -m fewshot_lib.studies.edition $(PARTS)

@@ -25,6 +25,7 @@ CONDA_NAMES = {"pytorch-cpu": "torch", "matplotlib-base": "matplotlib", "seaborn
 
 def test_every_package_that_the_library_or_a_notebook_imports_is_declared_once():
     files = [*ROOT.glob("fewshot_lib/**/*.py"), *ROOT.glob("book/**/*.ipynb")]
+    files.remove(ROOT / "fewshot_lib/site/pdf.py")  # It runs in the browser's environment.
     modules = {"".join(found) for file in files for found in IMPORT.findall(file.read_text())}
     modules -= {*sys.stdlib_module_names, "fewshot_lib", "predict"}  # An export shows how to import itself.
     assert {"torch", "IPython", "srsly"} <= modules

@@ -34,6 +34,7 @@ jobs:
       - run: make book PROFILE=full
       - run: make .venv-browser/.ready
       - run: .venv-browser/bin/playwright install --with-deps chromium
+      - run: make pdf
       - run: make check-site
       # To a branch, because Colab can open only those notebooks that are in a repository.
       - uses: peaceiris/actions-gh-pages@v4.1.0
