@@ -124,7 +124,8 @@ class Grid:
         label = "-".join(re.findall(r"[a-z0-9]+", self.title.lower()))
         alignment = "l" * self.cells.index.nlevels + "r" * len(self.cells.columns)
         start = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", rf"\label{{tab:{label}}}"]
-        start += [_SHRINK_TO_FIT, rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", top, r"\midrule"]
+        start += [r"\smallskip", _SHRINK_TO_FIT]
+        start += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", top, r"\midrule"]
         return "\n".join([*start, *lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}", ""])
 
 
