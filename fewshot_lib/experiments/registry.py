@@ -14,6 +14,7 @@ from fewshot_lib.methods.baselines.ulmfit import Ulmfit
 from fewshot_lib.methods.hybrid import HybridProtoNet
 from fewshot_lib.methods.maml import Maml
 from fewshot_lib.methods.meta_start import FineTunedAtaml, FineTunedMaml
+from fewshot_lib.methods.prompt import Prompt
 from fewshot_lib.methods.protocol import Method
 from fewshot_lib.methods.protonet import ProtoNet, UntrainedProtoNet
 from fewshot_lib.methods.reference import Constant, MeanVectors
@@ -21,6 +22,7 @@ from fewshot_lib.methods.sentence.joint import SentenceJoint
 from fewshot_lib.methods.sentence.meta import SentenceMeta
 from fewshot_lib.methods.sentence.prototypes import SentencePrototypes
 from fewshot_lib.methods.sentence.r2d2 import SentenceR2D2
+from fewshot_lib.models.pretrained import E5_ENCODER
 
 
 @dataclass(frozen=True)
@@ -68,10 +70,12 @@ METHODS = {
     "sentence-prototypes": Row("sentence prototypes", SentencePrototypes()),
     "sentence-r2d2": Row("sentence R2-D2", SentenceR2D2()),
     "sentence-meta": Row("sentence-meta", SentenceMeta()),
+    "sentence-meta-e5": Row("sentence-meta on E5", SentenceMeta(sentence_encoder=E5_ENCODER)),
     "sentence-prototypes-names": Row("sentence prototypes + names", SentencePrototypes(label_names=True)),
     "sentence-meta-names": Row("sentence-meta + names", SentenceMeta(label_names=True)),
     "sentence-meta-joint": Row("sentence-meta + names + queries", SentenceJoint()),
     "classifier": Row("the user's classifier", Classifier()),
+    "prompt": Row("prompt", Prompt()),
     "constant": Row("best constant answer", Constant()),
     "mean-vectors": Row("mean word vectors", MeanVectors()),
 }
