@@ -75,7 +75,7 @@ PUBLIC |= {
         partial(reuters.draw_replicate, SEED + number - 1),
         reuters.downloads,
     )
-    for number in range(2, 6)
+    for number in range(2, 11)
 }
 LICENSED = {
     "minircv1-single": Licensed("RCV1 news from your own copy, one topic a story", multi_label=False),

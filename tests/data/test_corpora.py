@@ -20,7 +20,7 @@ from fewshot_lib.errors import UserError
 # Name → labels in each split, and the folder of downloads that it needs.
 EXPECTED = {
     "minireuters": ((30, 10, 15), None),
-    **{f"minireuters-{number}": ((30, 10, 15), None) for number in range(2, 6)},
+    **{f"minireuters-{number}": ((30, 10, 15), None) for number in range(2, 11)},
     "reuters-single": ((15, 5, 11), None),
     "ministack-single": ((30, 13, 12), "stackexchange"),
     "ministack-multi": ((70, 12, 20), "stackexchange"),
@@ -94,7 +94,7 @@ def test_changed_texts_are_refused(name, source, monkeypatch):
 
 def test_the_replicates_have_other_test_topics_and_the_validation_topics_that_tuning_saw():
     splits = [load_manifest(name).labels for name in PUBLIC if name.startswith("minireuters")]
-    assert len({labels["test"] for labels in splits}) == 5
+    assert len({labels["test"] for labels in splits}) == 10
     assert len({labels["validation"] for labels in splits}) == 1
 
 
