@@ -1,14 +1,15 @@
 """The claims of the two papers, each as differences that can be measured at 5-way, with 1 and with 5 shots.
 
-The list, the margins and the rules of `verdicts.py` were fixed before the replicates were run.
+The list and the margins were fixed before any replicate was run.
 """
 
 from dataclasses import dataclass
+from math import inf
 
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.studies.answers import Difference
-from fewshot_lib.studies.paper import DOCUMENT_VECTORS, WORD_COUNTS, five_way_figure
+from fewshot_lib.studies.paper import DOCUMENT_VECTORS, TABLES, WORD_COUNTS, five_way_figure
 from fewshot_lib.studies.replicates import REPLICATES, Replicates, replicate_specs
 
 MATERIAL = 3  # Points. A smaller gap is no material difference.
@@ -56,7 +57,18 @@ class Comparison:
     @property
     def claimed_range(self) -> tuple[float, float]:
         """Where the difference lies if the claim holds, in points."""
-        return (-self.margin, self.margin) if self.alike else (self.margin or MATERIAL, 100)
+        return (-self.margin, self.margin) if self.alike else (self.margin or MATERIAL, inf)
+
+    @property
+    def papers_range(self) -> tuple[float, float] | None:
+        """Where a difference bears the claim out as well as the paper's does, but for `MATERIAL` points.
+
+        None if the paper has no figure on miniReuters. A size does not carry over from another corpus.
+        """
+        if not (self.table and self.paper and TABLES[self.table].corpus == "minireuters"):
+            return None
+        gap = self.paper.mean
+        return (-abs(gap) - MATERIAL, abs(gap) + MATERIAL) if self.alike else (gap - MATERIAL, inf)
 
     @property
     def paper(self) -> Difference | None:

@@ -1,21 +1,21 @@
 """Do the papers' claims hold? A verdict on each, from paired differences in the published records."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control
 
 from fewshot_lib.experiments.spec import Spec
-from fewshot_lib.experiments.statistics import differences, p_value
-from fewshot_lib.studies.answers import answer, as_difference, listed, shots
-from fewshot_lib.studies.claims import CLAIMS, MATERIAL, Claim, Comparison
+from fewshot_lib.experiments.statistics import differences
+from fewshot_lib.studies.answers import answer, listed, shots
+from fewshot_lib.studies.claims import CLAIMS, Claim, Comparison
 from fewshot_lib.studies.published import SHOTS, measured
 from fewshot_lib.studies.replicates import AFRESH, REPLICATES, luck
+from fewshot_lib.studies.verdict_rule import QUESTIONS, Outcome, outcomes, verdict
 
-LEVEL = 0.05  # The false discovery rate, over all comparisons together.
+VERDICT_KEY = ["says", "k_shot", "like_with_like"]  # Comparisons that share these share their verdicts.
 _PHRASES = {  # Each outcome, said of one thing and of several.
     "holds": ("holds", "hold"),
     "in part": ("holds in part", "hold in part"),
@@ -41,61 +41,46 @@ def specs() -> list[Spec]:
 
 def verdicts(*chapters: str) -> pd.DataFrame:
     """On the claims of some chapters, or of all. The correction always counts all."""
-    found = judge(comparisons(), _independent_differences)
+    found = judge(comparisons(), replicate_gaps)
     return found[[not chapters or claim.chapter in chapters for claim in found.claim]]
 
 
-def _independent_differences(comparison: Comparison) -> list[float]:
-    """One for each replicate. With a single replicate, one for each episode."""
+def replicate_gaps(comparison: Comparison) -> list[float]:
+    """The mean paired difference in each replicate."""
     first, second = (measured(side, comparison.focus) for side in comparison.specs())
-    paired = list(map(differences, first, second))
-    return paired[0] if len(paired) == 1 else [float(np.mean(each)) for each in paired]
+    return [float(np.mean(each)) for each in map(differences, first, second)]
 
 
 def judge(planned: pd.DataFrame, gaps_of: Callable[[Comparison], Sequence[float]]) -> pd.DataFrame:
-    """Give some `comparisons` their gap, Cohen's d, adjusted p and `outcome`, and their claim's `verdict`.
+    """Give some `comparisons` their `gap`, `effect_size` and `adjusted_p`, and answer both `QUESTIONS`.
 
-    Each has a t-test, corrected by the method of Benjamini and Hochberg (1995). Two claims may share one.
+    For the size, `size_outcome` is a comparison's answer, `size_verdict` is its claim's, and `size_fragile`
+    says whether that verdict changes when some one replicate is dropped. The direction has the same three.
     """
-    gaps = {each: gaps_of(each) for each in planned.comparison.unique()}
-    adjusted = false_discovery_control([p_value(_room(each, own)) for each, own in gaps.items()])
-    tests = {
-        each: (as_difference(own), np.mean(own) / np.std(own, ddof=1), p, _outcome(each, own, p))
-        for (each, own), p in zip(gaps.items(), adjusted, strict=True)
-    }
+    gaps = {each: list(gaps_of(each)) for each in planned.comparison.unique()}  # Two claims may share one.
+    of_all = outcomes(gaps)
+    of_fewer = [outcomes(_without(gaps, place)) for place in range(max(map(len, gaps.values())))]
     found = planned.copy()
-    found[["gap", "effect_size", "adjusted_p", "outcome"]] = pd.DataFrame(map(tests.get, found.comparison))
-    for _, rows in found.groupby(["says", "k_shot", "like_with_like"]):
-        found.loc[rows.index, "verdict"] = _verdict(rows.claim.iloc[0], set(rows.outcome))
+    columns = ["gap", "effect_size", "adjusted_p", "size_outcome", "direction_outcome"]
+    found[columns] = pd.DataFrame([of_all[each] for each in found.comparison], found.index)
+    claims = [rows for _, rows in found.groupby(VERDICT_KEY)]
+    for question in QUESTIONS:
+        given, fragile = {}, {}
+        for rows in claims:
+            whole, *others = (_verdict_of(rows, question, each) for each in (of_all, *of_fewer))
+            given |= dict.fromkeys(rows.index, whole)
+            fragile |= dict.fromkeys(rows.index, any(other != whole for other in others))
+        found[f"{question}_verdict"], found[f"{question}_fragile"] = pd.Series(given), pd.Series(fragile)
     return found
 
 
-def _room(comparison: Comparison, gaps: Sequence[float]) -> list[float]:
-    """How far each difference is on the claim's side of the nearer edge of its margin."""
-    if comparison.alike:
-        side = 1 if np.mean(gaps) > 0 else -1
-        return [comparison.margin - side * each for each in gaps]
-    return [each - comparison.margin for each in gaps]
+def _without(gaps: Mapping[Comparison, list[float]], place: int) -> dict[Comparison, list[float]]:
+    """A comparison with fewer replicates than that, or with only one, keeps all that it has."""
+    return {each: own[:place] + own[place + 1 :] or own for each, own in gaps.items()}
 
 
-def _outcome(comparison: Comparison, gaps: Sequence[float], adjusted_p: float) -> str:
-    """A claim with a margin of its own is measured from that, and any other from zero."""
-    has_margin, room, gap = comparison.margin > 0, np.mean(_room(comparison, gaps)), as_difference(gaps)
-    if adjusted_p <= LEVEL and room > (0 if has_margin else MATERIAL):
-        return "holds"
-    if adjusted_p <= LEVEL and room < -MATERIAL:
-        return "contradicted"
-    if not has_margin and gap.low >= -MATERIAL and gap.high <= MATERIAL:
-        return "no material difference"
-    return "undecided"
-
-
-def _verdict(claim: Claim, outcomes: set[str]) -> str:
-    if "contradicted" in outcomes and (claim.always or "holds" not in outcomes):
-        return "contradicted"
-    if len(outcomes) == 1:
-        return outcomes.pop()
-    return "in part" if "holds" in outcomes else "undecided"
+def _verdict_of(rows: pd.DataFrame, question: str, found: Mapping[Comparison, Outcome]) -> str:
+    return verdict(rows.claim.iloc[0], [getattr(found[each], question) for each in rows.comparison])
 
 
 def remarks(judged: pd.DataFrame) -> list[str]:
