@@ -12,13 +12,27 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fewshot_lib.experiments.statistics import Estimate
-from fewshot_lib.figures.style import BLUE, DOT, GREEN, GREY, INK, PAPER, RED, colour, key, legend_below, show
-from fewshot_lib.studies.answers import METRIC_LABELS
+from fewshot_lib.figures.style import (
+    BLUE,
+    DOT,
+    GREY,
+    INK,
+    ORANGE,
+    PAPER,
+    RED,
+    colour,
+    key,
+    legend_below,
+    show,
+)
+from fewshot_lib.studies.answers import METRIC_LABELS, shots
+from fewshot_lib.studies.claims import Comparison
 
-_OUTCOMES = {
+_RIGHT_EDGE = 70  # Of a forest plot, in points.
+_DIRECTIONS = {
     "holds": {"color": BLUE},
-    "no material difference": {"color": GREEN, "marker": "^"},
     "undecided": {"color": GREY, "marker": "D"},
+    "falls short": {"color": ORANGE, "marker": "^"},
     "contradicted": {"color": RED, "marker": "s"},
 }
 
@@ -72,7 +86,7 @@ def plot_scores(table: pd.DataFrame) -> HTML:
 
 
 def plot_levels(scores: pd.DataFrame) -> HTML:
-    """Each method's score over the five replicates, beside the paper's, at each number of shots."""
+    """Each method's score over the replicates, beside the paper's, at each number of shots."""
     panels = scores.groupby("k_shot")
     figure, axes = plt.subplots(
         1, len(panels), figsize=(7.5, 1.4 + 0.22 * scores.method.nunique()), sharey=True
@@ -81,8 +95,8 @@ def plot_levels(scores: pd.DataFrame) -> HTML:
         draw_scores(ax, rows)
         ax.set(title=f"5-way {k_shot}-shot", xlabel="micro-F1 on miniReuters")
         ax.grid()
-    legend_below(figure, key("ours: five splits, with a 95% interval", DOT), key("the paper", PAPER))
-    alt = "Each method's micro-F1 over five splits, beside the figure that the paper prints."
+    legend_below(figure, key("ours, with a 95% interval over splits", DOT), key("the paper", PAPER))
+    alt = "Each method's micro-F1 over several splits, beside the figure that the paper prints."
     return show(figure, alt, scores.attrs["afresh"])
 
 
@@ -92,48 +106,60 @@ def plot_forest(judged: pd.DataFrame) -> HTML:
     It is drawn twice, and the site's style sheet shows the second on a phone.
     """
     alt = "Forest plot of our differences beside the paper's. The next table has its figures."
-    wide, narrow = (show(_forest(judged, each), alt, judged.attrs["afresh"]).data for each in (False, True))
+    afresh = judged.attrs["afresh"]
+    wide, narrow = (show(draw_forest(judged, each), alt, afresh).data for each in (False, True))
     return HTML(
         f'<div class="for-wide">{wide}</div><div class="for-narrow" style="display:none">{narrow}</div>'
     )
 
 
-def _forest(judged: pd.DataFrame, narrow: bool) -> Figure:
-    """A `narrow` one has each comparison's name above its interval, and not beside it."""
-    figure, ax = plt.subplots()
-    ticks, row = {}, 0.0
+def draw_forest(judged: pd.DataFrame, narrow: bool = False) -> Figure:
+    """The tested comparisons, with a panel for each number of shots.
+
+    A `narrow` one has each comparison's name above its interval, and not beside it.
+    """
+    tested = judged[judged.direction_outcome != "not tested"].drop_duplicates(["says", "comparison"])
+    tested = tested.assign(label=[each.label for each in tested.comparison])
+    figure, [axes] = plt.subplots(1, tested.k_shot.nunique(), sharex=True, sharey=True, squeeze=False)
+    panels, ticks, row = dict(zip(tested.k_shot.unique(), axes, strict=True)), {}, 0.0
 
     def write(line: str, **look: Any) -> None:
         place = ("figure fraction", "data")
-        ax.annotate(line, (0.005, row), xycoords=place, va="center", in_layout=False, **look)
+        axes[-1].annotate(line, (0.005, row), xycoords=place, va="center", in_layout=False, **look)
 
-    for says, rows in judged.drop_duplicates(["says", "comparison"]).groupby("says", sort=False):
+    for says, claim in tested.groupby("says", sort=False):
         for line in textwrap.wrap(says, 46) if narrow else [says]:
             write(line, weight="bold", size=9)
             row += 1
-        for each in rows.itertuples():
+        for label, rows in claim.groupby("label", sort=False):
             if narrow:
-                for line in textwrap.wrap(each.comparison.label, 56):
+                for line in textwrap.wrap(label, 56):
                     write(line, size=8.5)
                     row += 0.9
             else:
-                ticks[row] = each.comparison.label
-            start, end = each.comparison.claimed_range
-            ax.barh(row, end - start, 1, start, color=GREY, alpha=0.18, linewidth=0)
-            draw_interval(ax, row, each.gap, **_OUTCOMES[each.outcome])
-            if paper := each.comparison.paper:
-                ax.plot(paper.mean, row, clip_on=False, **PAPER)
+                ticks[row] = label
+            for each in rows.itertuples():
+                _draw_comparison(panels[each.k_shot], row, each.comparison, each.gap, each.direction_outcome)
             row += 1.2 if narrow else 1
     figure.set_size_inches((3.7, 1.1 + 0.17 * row) if narrow else (7.5, 0.9 + 0.215 * row))
-    lowest = min(gap.low for gap in judged.gap)
-    ax.set_yticks(list(ticks), list(ticks.values()), size=8.5)
-    ax.set(xlabel="difference, in points", xlim=(min(lowest, -5) - 2, 70), ylim=(row - 0.4, -0.6))
-    ax.tick_params(left=False, top=True, labeltop=True)
-    ax.spines[["left", "top"]].set_visible(False)
-    ax.grid(axis="x")
-    keys = [*(key(name, DOT | look) for name, look in _OUTCOMES.items()), key("the paper", PAPER)]
+    left_edge = min(-5, *(gap.low for gap in tested.gap)) - 2
+    axes[0].set_yticks(list(ticks), list(ticks.values()), size=8.5)
+    for k_shot, ax in panels.items():
+        ax.set(xlabel=f"points, at {shots(k_shot)}", xlim=(left_edge, _RIGHT_EDGE), ylim=(row - 0.4, -0.6))
+        ax.tick_params(left=False, top=True, labeltop=True)
+        ax.spines[["left", "top"]].set_visible(False)
+        ax.grid(axis="x")
+    keys = [*(key(name, DOT | look) for name, look in _DIRECTIONS.items()), key("the paper", PAPER)]
     legend_below(figure, *keys, ncols=2 if narrow else len(keys))
     return figure
+
+
+def _draw_comparison(ax: Axes, row: float, comparison: Comparison, gap: Estimate, direction: str) -> None:
+    start, end = comparison.claimed_range
+    ax.barh(row, min(end, _RIGHT_EDGE) - start, 1, start, color=GREY, alpha=0.18, linewidth=0)
+    draw_interval(ax, row, gap, **_DIRECTIONS[direction])
+    if paper := comparison.paper:
+        ax.plot(paper.mean, row, clip_on=False, **PAPER)
 
 
 def plot_luck(gaps: pd.DataFrame) -> HTML:
@@ -141,7 +167,7 @@ def plot_luck(gaps: pd.DataFrame) -> HTML:
     for ax, (pair, rows) in zip(axes[0], gaps.groupby("pair", sort=False), strict=True):
         draw_luck(ax, rows)
         ax.set(title=pair.replace(" − ", "\n− "), xlabel="points")
-    alt = "Gaps in each of five replicates, and their mean, each with a 95% interval."
+    alt = "Gaps in each replicate, and their mean, each with a 95% interval."
     return show(figure, alt, gaps.attrs["afresh"])
 
 

@@ -1,4 +1,4 @@
-"""The verdicts as a table of words: a badge for each claim and number of shots, and remarks below them."""
+"""The verdicts as a table of words: two badges for each claim and number of shots, and remarks below them."""
 
 from html import escape
 
@@ -8,7 +8,8 @@ from IPython.display import HTML
 from fewshot_lib.figures.repeat import place_for_commands
 from fewshot_lib.storage import digest
 from fewshot_lib.studies.answers import shots
-from fewshot_lib.studies.verdicts import remarks
+from fewshot_lib.studies.verdict_rule import QUESTIONS
+from fewshot_lib.studies.verdicts import FRAGILE, marked, remarks
 
 
 def verdict_name(judged: pd.DataFrame) -> str:
@@ -26,15 +27,17 @@ def show_verdicts(judged: pd.DataFrame, brief: bool = False) -> HTML:
             kind, heading = ("alike", "the same, like with like") if alike else ("claim", escape(name))
             body += f'<tr class="{kind}"><th scope="row">{heading}</th>'
             for _, own in rows.groupby("k_shot"):
-                verdict = own.verdict.iloc[0]
-                link = f'<a data-verdict="{verdict_name(own)}">{verdict}</a>'  # See site/evidence.py.
-                body += f'<td><span class="outcome {verdict.replace(" ", "-")}">{link}</span></td>'
+                body += f"<td>{''.join(_badge(own, question) for question in QUESTIONS)}</td>"
             body += "</tr>"
         if not brief and (said := " ".join(remarks(claim))):
             body += f'<tr><td colspan="{len(headings)}" class="remarks">{escape(said)}</td></tr>'
 
     title = "Verdicts at 5-way, from the published records"
-    notes = "A verdict is about our reconstruction. "
+    notes = "“Size” asks whether our gap is as large as the paper's, and “direction” whether it is on the "
+    notes += (
+        f"claim's side by enough to matter. A verdict with {FRAGILE} changes if one replicate is dropped. "
+    )
+    notes += "A verdict is about our reconstruction. "
     notes += "“Contradicted” does not mean that a paper's figures are wrong."
     if brief:
         title = "The papers' claims, on tasks with five labels"
@@ -48,3 +51,9 @@ def show_verdicts(judged: pd.DataFrame, brief: bool = False) -> HTML:
         f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
         f'<p class="notes">{escape(notes)}</p>{place_for_commands("table", judged.attrs["afresh"])}</div>'
     )
+
+
+def _badge(judged: pd.DataFrame, question: str) -> str:
+    kind = judged[f"{question}_verdict"].iloc[0].replace(" ", "-")
+    link = f'<a data-verdict="{verdict_name(judged)}">{marked(judged, question)}</a>'  # See site/evidence.py.
+    return f'<span class="outcome {kind}"><small>{question}:</small> {link}</span>'

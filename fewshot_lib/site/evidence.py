@@ -22,7 +22,7 @@ from fewshot_lib.site.parameters import executed_with
 from fewshot_lib.storage import cache_dir, digest
 from fewshot_lib.studies.commands import chapter_command
 from fewshot_lib.studies.results import results
-from fewshot_lib.studies.verdicts import verdicts
+from fewshot_lib.studies.verdicts import VERDICT_KEY, verdicts
 
 # A table's title, or the start of a link in it, as figures/tables.py and verdict_tables.py write them.
 _MARK = re.compile(
@@ -77,7 +77,7 @@ class _Links:
     def pages(self) -> dict[str, str]:
         pages = {}
         if any(name.startswith("verdict-") for name in self._tables):
-            for _, rows in verdicts().groupby(["says", "k_shot", "like_with_like"]):
+            for _, rows in verdicts().groupby(VERDICT_KEY):
                 pages[verdict_name(rows)] = verdict_page(rows, self._tables[verdict_name(rows)])
         for name, tables in self._tables.items():
             if name in self._means:

@@ -141,8 +141,8 @@ CLAIMS = (
         "§4.4",
         "minircv1",
         (Comparison(RANDOM, "ulmfit", 1, replicates=(("ministack-single", 0),)),),
-        unlike="Our ULMFiT is far smaller. It has one seed and one split, and ministack-single stands in "
-        "for RCV1.",
+        unlike="Our ULMFiT is far smaller, and scores nearer to chance than to mean word vectors. So it "
+        "says little about the original. It also has one run only, on a stand-in for RCV1.",
     ),
     Claim(
         "TAML collapses without attention",

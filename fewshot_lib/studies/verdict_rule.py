@@ -92,3 +92,19 @@ def verdict(claim: Claim, found: Collection[str]) -> str:
     if not kinds.isdisjoint(_FOR) and not (claim.always and against):
         return "in part"
     return against[0] if against else "undecided"
+
+
+def count_misses(gaps: Mapping[Comparison, Sequence[float]], question: str) -> tuple[int, int]:
+    """How many intervals miss a question's range, and how many of those a corrected test puts outside too.
+
+    The rule lets an interval alone decide against a claim. This shows how much rests on that.
+    """
+    ranges = {each: each.papers_range if question == "size" else each.claimed_range for each in gaps}
+    misses, p_values = [], []
+    for each, own in gaps.items():
+        if len(own) > 1 and (edges := ranges[each]):
+            nearer = edges[np.argmin(np.abs(np.subtract(edges, np.mean(own))))]
+            misses.append(_is_outside(as_difference(own), *edges))
+            p_values.append(p_value([gap - nearer for gap in own]))
+    confirmed = false_discovery_control(p_values)[misses] <= LEVEL
+    return len(confirmed), int(confirmed.sum())

@@ -1,5 +1,6 @@
 """Do the papers' claims hold? A verdict on each, from paired differences in the published records."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -13,15 +14,17 @@ from fewshot_lib.studies.answers import answer, listed, shots
 from fewshot_lib.studies.claims import CLAIMS, Claim, Comparison
 from fewshot_lib.studies.published import SHOTS, measured
 from fewshot_lib.studies.replicates import AFRESH, REPLICATES, luck
-from fewshot_lib.studies.verdict_rule import QUESTIONS, Outcome, outcomes, verdict
+from fewshot_lib.studies.verdict_rule import QUESTIONS, Outcome, count_misses, outcomes, verdict
 
 VERDICT_KEY = ["says", "k_shot", "like_with_like"]  # Comparisons that share these share their verdicts.
-_PHRASES = {  # Each outcome, said of one thing and of several.
+FRAGILE = "†"  # Follows a verdict that changes when one replicate is dropped.
+_PHRASES = {  # Each answer on the direction, said of one thing and of several.
     "holds": ("holds", "hold"),
     "in part": ("holds in part", "hold in part"),
-    "no material difference": ("shows no material difference", "show no material difference"),
     "undecided": ("is undecided", "are undecided"),
+    "falls short": ("falls short", "fall short"),
     "contradicted": ("is contradicted", "are contradicted"),
+    "not tested": ("is not tested", "are not tested"),
 }
 
 
@@ -52,7 +55,7 @@ def replicate_gaps(comparison: Comparison) -> list[float]:
 
 
 def judge(planned: pd.DataFrame, gaps_of: Callable[[Comparison], Sequence[float]]) -> pd.DataFrame:
-    """Give some `comparisons` their `gap`, `effect_size` and `adjusted_p`, and answer both `QUESTIONS`.
+    """Give some `comparisons` their `gaps`, `gap`, `effect_size` and `adjusted_p`, and answer two questions.
 
     For the size, `size_outcome` is a comparison's answer, `size_verdict` is its claim's, and `size_fragile`
     says whether that verdict changes when some one replicate is dropped. The direction has the same three.
@@ -60,7 +63,7 @@ def judge(planned: pd.DataFrame, gaps_of: Callable[[Comparison], Sequence[float]
     gaps = {each: list(gaps_of(each)) for each in planned.comparison.unique()}  # Two claims may share one.
     of_all = outcomes(gaps)
     of_fewer = [outcomes(_without(gaps, place)) for place in range(max(map(len, gaps.values())))]
-    found = planned.copy()
+    found = planned.assign(gaps=[gaps[each] for each in planned.comparison])
     columns = ["gap", "effect_size", "adjusted_p", "size_outcome", "direction_outcome"]
     found[columns] = pd.DataFrame([of_all[each] for each in found.comparison], found.index)
     claims = [rows for _, rows in found.groupby(VERDICT_KEY)]
@@ -83,34 +86,68 @@ def _verdict_of(rows: pd.DataFrame, question: str, found: Mapping[Comparison, Ou
     return verdict(rows.claim.iloc[0], [getattr(found[each], question) for each in rows.comparison])
 
 
+def marked(judged: pd.DataFrame, question: str) -> str:
+    """The verdict that some comparisons share, with its mark if it is fragile."""
+    first = judged.iloc[0]
+    return first[f"{question}_verdict"] + FRAGILE * bool(first[f"{question}_fragile"])
+
+
+def count_verdicts(judged: pd.DataFrame, question: str) -> Counter[str]:
+    """Of the verdicts that the records could answer: those that are tested, and have a figure to meet."""
+    given = judged.drop_duplicates(VERDICT_KEY)[f"{question}_verdict"]
+    return Counter(given[~given.isin(["not tested", "no figure"])])
+
+
+def summary(judged: pd.DataFrame, question: str) -> str:
+    """Two sentences that count the verdicts on a question."""
+    counts = count_verdicts(judged, question)
+    fragile = judged.drop_duplicates(VERDICT_KEY)[f"{question}_fragile"].sum()
+    tally = listed(f"{count} “{name}”" for name, count in counts.most_common())
+    said = f"The {counts.total()} verdicts on {question} are {tally}."
+    return f"{said} Dropping one replicate can change {fragile or 'none'} of them."
+
+
+def misses(judged: pd.DataFrame, question: str) -> tuple[int, int]:
+    """How many comparisons have an interval that speaks against them, and how many a corrected test too."""
+    return count_misses(dict(zip(judged.comparison, judged.gaps, strict=True)), question)
+
+
 def remarks(judged: pd.DataFrame) -> list[str]:
     """What a reader must know before trusting the verdicts on one claim, a sentence at a time."""
     said, claim = [], judged.claim.iloc[0]
     for k_shot, rows in judged.groupby("k_shot"):
         at, as_in_paper, alike = f"At {shots(k_shot)}", rows[~rows.like_with_like], rows[rows.like_with_like]
-        verdict, counts = as_in_paper.verdict.iloc[0], as_in_paper.outcome.value_counts(sort=False)
-        if set(counts.index) != {verdict}:
+        direction, counts = as_in_paper.direction_verdict.iloc[0], Counter(as_in_paper.direction_outcome)
+        if set(counts) != {direction}:
             tally = listed(f"{count} {_PHRASES[outcome][count > 1]}" for outcome, count in counts.items())
             said.append(f"{at}, of its {len(as_in_paper)} comparisons, {tally}.")
-        for other in set(alike.verdict) - {verdict}:
-            before, after = _PHRASES[verdict][0], _PHRASES[other][0]
+        for other in set(alike.direction_verdict) - {direction}:
+            before, after = _PHRASES[direction][0], _PHRASES[other][0]
             said.append(f"{at} it {before} as the paper compared it, but like with like it {after}.")
     if claim.unlike:
         said.append(f"We could not test it as published. {claim.unlike}")
     return [*said, claim.caveat] if claim.caveat else said
 
 
+def written_p(adjusted_p: float) -> str:
+    """Empty for a comparison that is not tested."""
+    if np.isnan(adjusted_p):
+        return ""
+    return f"{adjusted_p:.3f}" if adjusted_p >= 0.001 else "<0.001"
+
+
 def evidence(judged: pd.DataFrame) -> pd.DataFrame:
     """The figures behind the verdicts at one number of shots."""
     rows = []
     for each in judged.itertuples():
-        name, p = f"{each.comparison.label} {each.comparison.condition}", each.adjusted_p
+        name = f"{each.comparison.label} {each.comparison.condition}"
         rows += [
             (name, "gap", "paper", each.comparison.paper or ""),
             (name, "gap", "ours", each.gap),
-            (name, "test", "d", f"{each.effect_size:+z.1f}"),
-            (name, "test", "adjusted p", f"{p:.3f}" if p >= 0.001 else "<0.001"),
-            (name, "test", "outcome", each.outcome),
+            (name, "test", "d", "" if np.isnan(each.effect_size) else f"{each.effect_size:+z.1f}"),
+            (name, "test", "adjusted p", written_p(each.adjusted_p)),
+            (name, "outcome", "size", each.size_outcome),
+            (name, "outcome", "direction", each.direction_outcome),
         ]
     title = f"Every comparison at {shots(each.k_shot)}"
     notes = "Gaps are in points, with 95% intervals. d is the gap in standard deviations. "

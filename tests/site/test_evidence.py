@@ -65,7 +65,8 @@ def test_our_leaderboard_scores_lead_to_their_runs_and_each_page_leads_back(site
 def test_a_verdict_leads_to_its_comparisons(site):
     links = read(site / "book/claims.html").select(".outcome a")
     pages = [read(site / "book" / link["href"]) for link in links]
-    assert links and [page.strong.text for page in pages] == [link.text for link in links]
+    pages = pages[::2]  # A verdict's two answers lead to one page.
+    assert links and [each.text for page in pages for each in page("strong")] == [link.text for link in links]
     shown = [page.select("h2 + dl > dd:first-of-type") for page in pages]
     assert sorted(gap.text for gaps in shown for gap in gaps) == sorted(map(str, verdicts("hybrid").gap))
 
