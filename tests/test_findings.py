@@ -22,17 +22,20 @@ from fewshot_lib.studies.claims import (
     TAML,
     Comparison,
 )
+from fewshot_lib.studies.full_tables import STAND_INS, answers_changed, gaps_by_setting, hybrid_corpora
 from fewshot_lib.studies.paper import TABLES, five_way_figure
-from fewshot_lib.studies.published import SHOTS, measured, published, published_gap
-from fewshot_lib.studies.replicates import HEADLINE, levels, replicate_specs
+from fewshot_lib.studies.published import SHOTS, full_spec, measured, published, published_gap
+from fewshot_lib.studies.replicates import HEADLINE, REPLICATES, levels, replicate_specs
 from fewshot_lib.studies.rescaling import gain, replicated_gap
-from fewshot_lib.studies.starts import Arm
+from fewshot_lib.studies.starts import COLUMNS, Arm
 from fewshot_lib.studies.tuning import PRINTED_SEARCHES
+from fewshot_lib.studies.verdicts import specs as verdict_specs
 from fewshot_lib.studies.verdicts import verdicts
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
-FINDINGS = re.findall(r"^\d\. .+$", README, re.MULTILINE)
+_, LEAD, NUMBERED, *_ = README.split("\n\n")
+FINDINGS = NUMBERED.splitlines()
 SUPERVISED = "supervised-tcn-att"
 
 
@@ -41,12 +44,28 @@ def full_table(number):
     return scores.scores(layout, options, [published(spec) for spec in scores.table_specs(layout, options)])
 
 
-def test_the_readme_and_the_landing_page_have_the_same_five_findings():
-    assert len(FINDINGS) == 5
-    assert "\n".join(FINDINGS) in nbformat.read(ROOT / "book" / "index.ipynb", 4).cells[0].source
+@pytest.fixture(scope="module")
+def judged():
+    return verdicts()
+
+
+def test_the_readme_and_the_landing_page_lead_with_the_same_short_sentences():
+    home = nbformat.read(ROOT / "book" / "index.ipynb", 4).cells[0].source
+    assert home.split("\n\n")[1:3] == [LEAD, NUMBERED]
+    assert len(FINDINGS) <= 5
+    for sentence in LEAD.strip("*"), *(re.sub(r"^\d\. ", "", each) for each in FINDINGS):
+        assert len(sentence.split()) <= 25 and sentence.count(".") == 1
+
+
+def test_no_lead_of_atamls_has_the_papers_size(judged):
+    assert "reaches its published score here, but not its published lead over simpler methods" in LEAD
+    leads = [row for row in judged.itertuples() if row.comparison.first == ATAML and not row.comparison.alike]
+    large = [row for row in leads if row.comparison.paper and row.comparison.paper.mean > MATERIAL]
+    assert {row.size_outcome for row in large} == {"not reproduced"}
 
 
 def test_the_readmes_table():
+    assert f"intervals over {len(REPLICATES)} splits" in README
     for method in HEADLINE:
         cells = [METHODS[method].label]
         for k_shot in SHOTS:
@@ -69,20 +88,57 @@ def test_ataml_scores_about_what_the_papers_does_and_its_rivals_score_more(k_sho
     assert all(over_the_paper(rival) > 15 for rival in (RANDOM, PRETRAINED, "knn"))
 
 
-def test_a_meta_learned_start_helps_at_one_shot_and_not_at_five():
-    assert f"beat random ones by {replicated_gap(ATAML_START, RANDOM).mean:.0f} points" in FINDINGS[1]
-    claim = verdicts().query("says == 'Meta-learning beats random and pretrained starts'")
-    alike = claim[claim.like_with_like].groupby("k_shot").verdict.first()
-    assert list(alike) == ["holds", "no material difference"]
+def test_a_meta_learned_start_helps_at_one_shot_and_not_at_five(judged):
+    assert f"beat random ones by {replicated_gap(ATAML_START, RANDOM).mean:.0f} points" in FINDINGS[0]
+    claim = judged.query("says == 'Meta-learning beats random and pretrained starts'")
+    alike = claim[claim.like_with_like].groupby("k_shot").direction_verdict.first()
+    assert list(alike) == ["holds", "falls short"]
     one, five = (rows for _, rows in claim[~claim.like_with_like].groupby("k_shot"))
-    assert all(each.gap.mean > 0 and each.outcome == "undecided" for each in one.itertuples())
+    assert all(each.gap.mean > 0 and each.direction_outcome == "undecided" for each in one.itertuples())
     assert all(gap.below_zero for gap in five.gap)
 
 
 def test_at_five_shots_the_inner_loops_cost_points():
-    cost = replicated_gap(ATAML_START, ATAML, k_shot=5)
-    assert f"would score about {cost.mean:.0f} points more" in FINDINGS[2]
-    assert cost.above_zero and replicated_gap(MAML_START, MAML, k_shot=5).above_zero
+    assert replicated_gap(ATAML_START, ATAML, k_shot=5).above_zero
+    assert replicated_gap(MAML_START, MAML, k_shot=5).above_zero
+
+
+def test_atamls_start_leads_the_supervised_one_on_the_stand_ins_only():
+    assert "as good a start on Reuters news, but ATAML's start is better on both Stack" in FINDINGS[1]
+    for column in COLUMNS:
+        runs = (Arm(start, "all weights").spec(*column) for start in ("ATAML", "supervised"))
+        assert published_gap(*runs).above_zero == (column[0] in STAND_INS)
+
+
+def test_a_part_of_the_lead_returns_without_the_rescaling():
+    ours, as_printed = (replicated_gap(ATAML, RANDOM, rescaled).mean for rescaled in (True, False))
+    paper = Comparison(ATAML, RANDOM, 3).paper.mean
+    assert f"grows from {ours:.0f} points to {as_printed:.0f}; the paper has {paper:.0f}." in FINDINGS[3]
+
+
+def test_the_hybrid_trails_plain_prototypes_and_depends_on_the_order_of_the_labels():
+    gaps = gaps_by_setting("hybrid-protonet", "protonet", hybrid_corpora()).values()
+    assert f"prototypes in {sum(gap.below_zero for gap in gaps)} of {len(gaps)} settings" in FINDINGS[4]
+    changed = answers_changed("hybrid-protonet")
+    assert f"changes {min(changed):.0f} to {max(changed):.0f}% of its answers" in FINDINGS[4]
+
+
+@pytest.mark.parametrize("k_shot", SHOTS)
+def test_our_ulmfit_is_nearer_to_chance_than_to_mean_word_vectors_and_is_not_tested(judged, k_shot):
+    runs = [full_spec(each, STAND_INS[0], k_shot=k_shot) for each in ("constant", "ulmfit", "mean-vectors")]
+    chance, ulmfit, vectors = map(np.mean, measured(runs))
+    assert ulmfit - chance < vectors - ulmfit
+    assert set(judged[judged.says.str.contains("ULMFiT")].direction_verdict) == {"not tested"}
+
+
+def test_the_published_runs_mix_two_arithmetics():
+    assert "The published runs mix 16-bit and 32-bit arithmetic" in README
+    runs = [spec for spec in verdict_specs() if spec.settings.get("arithmetic") == "bfloat16"]
+    assert {"+BF16" in published(spec).hardware for spec in runs} == {True, False}
+
+
+def test_many_corrected_p_values_lie_close_to_the_level(judged):
+    assert judged.drop_duplicates("comparison").adjusted_p.between(0.04, 0.06).sum() >= 10
 
 
 @pytest.mark.parametrize("k_shot", SHOTS)
@@ -116,9 +172,9 @@ def test_a_table_names_the_cells_that_kept_their_first_weights():
     assert "ATAML" not in full_table(3).attrs["notes"].partition("first weights")[2].partition(".")[0]
 
 
-def test_neither_attention_nor_the_hybrids_classifier_gains_a_point():
-    for claim in "Attention always helps", "The non-linear classifier improves on prototypes":
-        assert max(row.gap.mean for row in verdicts().itertuples() if row.says == claim) < 1
+def test_attention_brings_no_gain_that_matters(judged):
+    assert "attention brings no gain that matters, and counting words outscores our ATAML" in FINDINGS[2]
+    assert max(gap.high for gap in judged[judged.says == "Attention always helps"].gap) < MATERIAL
 
 
 def test_the_two_prototypical_networks_differ_only_in_the_classifier():

@@ -67,7 +67,9 @@ def test_how_uneven_the_uneven_queries_are():
 def test_the_figures_of_the_readme(rows):
     readme = (ROOT / "README.md").read_text("utf-8")
     shown = re.findall(r"^\| `(examples|names|joint)` \| (.+) \| (\S+) \| (\S+) \|$", readme, re.MULTILINE)
-    assert len(shown) >= 4
+    means = {name.strip("`"): np.array(figures, float) for _, name, *figures in shown}
+    assert "plain prototypes with names already match the last row" in readme
+    assert all(means["sentence-prototypes-names"] >= means[shown[-1][1]])
     for track, name, *figures in shown:
         row = rows[name.strip("`")]
         assert [track, *figures] == [
