@@ -351,6 +351,7 @@ dependencies:
   - typing-inspection=0.4.4=pyhcf101f3_0
   - typing_extensions=4.16.0=pyhcf101f3_0
   - typing_utils=0.1.0=pyhd8ed1ab_1
+  - typst-py=0.15.1=py311hf77984d_0
   - tzdata=2026c=h151e31d_0
   - uc-micro-py=2.0.0=pyhcf101f3_0
   - ujson=6.0.0=py312h80505a6_0

@@ -50,6 +50,7 @@ dependencies:
   - pyyaml >=6.0.1,<7
   - matplotlib-base >=3.10,<4
   - seaborn-base >=0.13,<1
+  - typst-py >=0.15,<0.16
   # The slides
   - jinja2 >=3.1,<4
   - markdown-it-py >=3,<5

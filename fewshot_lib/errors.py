@@ -16,7 +16,7 @@ class Diverged(Exception):
 
 
 class BuildFailed(Exception):
-    """A notebook failed, jupyter-book warned, or a published record did not verify."""
+    """A notebook or the article failed, jupyter-book warned, or a published record did not verify."""
 
 
 def check_choice(kind: str, name: object, choices: Collection[object]) -> None:

@@ -128,7 +128,8 @@ def test_our_ulmfit_is_nearer_to_chance_than_to_mean_word_vectors_and_is_not_tes
     runs = [full_spec(each, STAND_INS[0], k_shot=k_shot) for each in ("constant", "ulmfit", "mean-vectors")]
     chance, ulmfit, vectors = map(np.mean, measured(runs))
     assert ulmfit - chance < vectors - ulmfit
-    assert set(judged[judged.says.str.contains("ULMFiT")].direction_verdict) == {"not tested"}
+    [row] = judged[judged.says.str.contains("ULMFiT") & (judged.k_shot == k_shot)].itertuples()
+    assert row.direction_verdict == row.size_verdict == "not tested" and row.gap.mean > MATERIAL
 
 
 def test_the_published_runs_mix_two_arithmetics():

@@ -20,7 +20,12 @@ NAMES = [canonicalize_name(requirement.name) for requirement in DECLARED]
 IMPORT = re.compile(
     r'^\s*"?\s*(?:from (\w+)[\w.]* import |import (\w+)[\w.]*(?: as \w+)?(?:\\n",|"|$))', re.M
 )
-CONDA_NAMES = {"pytorch-cpu": "torch", "matplotlib-base": "matplotlib", "seaborn-base": "seaborn"}
+CONDA_NAMES = {
+    "pytorch-cpu": "torch",
+    "matplotlib-base": "matplotlib",
+    "seaborn-base": "seaborn",
+    "typst-py": "typst",
+}
 
 
 def test_every_package_that_the_library_or_a_notebook_imports_is_declared_once():

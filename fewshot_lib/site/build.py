@@ -23,6 +23,7 @@ from fewshot_lib.experiments.prefetch import prefetch_book
 from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.hardware import default_jobs
 from fewshot_lib.site.archives import without_note, write_archives
+from fewshot_lib.site.article.build import write_article
 from fewshot_lib.site.evidence import add_evidence
 from fewshot_lib.site.launch import add_buttons, find_repository, write_colab_copies
 from fewshot_lib.site.parameters import fold_parameters
@@ -61,6 +62,8 @@ def build_book(options: Options, out: Path, only: str | None = None, watch: Stop
         with watch.stage("slides"):  # First, so that a mistake in a deck is named before the long work.
             decks = site_source().glob("book/slides/*.md")
             build_slides(decks, draft / "_build" / "html" / "slides", book="../book/course/slides.html")
+        with watch.stage("the article"):
+            write_article(site_source() / "book", draft / "_build" / "html")
         with watch.stage("training and testing"):
             run_all(specs, options, since)
         _copy_source(draft)

@@ -1,12 +1,14 @@
 """What do the tables of the `full` profile show, taken together? Each cell has one split and one seed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from fewshot_lib.experiments.options import Options
-from fewshot_lib.studies.answers import Difference
+from fewshot_lib.experiments.registry import METHODS
+from fewshot_lib.studies.answers import Difference, answer, shots
 from fewshot_lib.studies.needs import hybrid_layouts
 from fewshot_lib.studies.published import SHOTS, full_spec, measured, published_gap
 
@@ -25,6 +27,17 @@ def gaps_by_setting(first: str, second: str, corpora: Iterable[str]) -> dict[tup
         )
         for corpus, n, k in product(corpora, (5, 10), SHOTS)
     }
+
+
+def gap_table(pairs: Mapping[tuple[str, str], Iterable[str]]) -> pd.DataFrame:
+    """Each pair of methods, on its own corpora."""
+    rows = [
+        (f"{METHODS[first].label} − {METHODS[second].label}, {corpus}", f"{n}-way", shots(k), gap)
+        for (first, second), corpora in pairs.items()
+        for (corpus, n, k), gap in gaps_by_setting(first, second, corpora).items()
+    ]
+    notes = "In points, with 95% intervals over the episodes that both rows met."
+    return answer(rows, "pair ways shots gap", title="Gaps in each setting", notes=notes)
 
 
 def answers_changed(method: str) -> list[float]:

@@ -63,6 +63,18 @@ def beside_paper(methods: Sequence[str], shots: Sequence[int] = SHOTS) -> pd.Dat
     return answer(rows, "method label k_shot score paper", afresh=AFRESH)
 
 
+def score_table(methods: Sequence[str]) -> pd.DataFrame:
+    """The figures of `beside_paper`, as a table."""
+    rows = []
+    for each in beside_paper(methods).itertuples():
+        task, paper = f"5-way {each.k_shot}-shot", "" if np.isnan(each.paper) else each.paper
+        rows += [(each.label, task, "ours", each.score), (each.label, task, "the paper", paper)]
+    notes = f"In percent, with 95% intervals over {len(REPLICATES)} replicates."
+    return answer(
+        rows, "label task source score", title="Micro-F1 on minireuters", notes=notes, afresh=AFRESH
+    )
+
+
 def replicate_scores(methods: Sequence[str]) -> pd.DataFrame:
     rows: list[tuple] = []
     for method in methods:

@@ -92,6 +92,17 @@ def marked(judged: pd.DataFrame, question: str) -> str:
     return first[f"{question}_verdict"] + FRAGILE * bool(first[f"{question}_fragile"])
 
 
+def verdict_table(judged: pd.DataFrame) -> pd.DataFrame:
+    """Both verdicts on each claim. The claims are numbered in their order."""
+    numbers = {says: number for number, says in enumerate(judged.says.unique(), start=1)}
+    rows = []
+    for (says, k_shot, like_with_like), own in judged.groupby(VERDICT_KEY, sort=False):
+        name = f"{numbers[says]}. {'The same, like with like' if like_with_like else says}"
+        rows += [(name, shots(k_shot), question, marked(own, question)) for question in QUESTIONS]
+    notes = f"A verdict with {FRAGILE} changes if one replicate is dropped."
+    return answer(rows, "claim shots question verdict", title="Verdicts at 5-way", notes=notes, afresh=AFRESH)
+
+
 def count_verdicts(judged: pd.DataFrame, question: str) -> Counter[str]:
     """Of the verdicts that the records could answer: those that are tested, and have a figure to meet."""
     given = judged.drop_duplicates(VERDICT_KEY)[f"{question}_verdict"]

@@ -70,6 +70,8 @@ def test_an_installed_wheel_builds_the_whole_book_on_a_made_up_rcv1(tmp_path):
     assert all("on minircv1" in titles[number] for number in "1267")
     assert len(re.findall(r'class="beside">paper', book)) == 312 + 6
     assert "stands in for miniRCV1" not in book
+    [article] = set(re.findall(r'href="\.\./([^"]+\.pdf)"', pages["index"]))
+    assert (tmp_path / "_build/html" / article).read_bytes().startswith(b"%PDF")
     assert pages["attention"].count('class="story') == 4 + 1  # The explorer has one.
     assert str(tmp_path) not in book
     assert not re.search(r'<script[^>]+src="(https?:)?//', book) and "_static/mathjax.js" in pages["ataml"]
@@ -98,6 +100,7 @@ def small_book(tmp_path, monkeypatch):
     (source / "_toc.yml").write_text("format: jb-book\nroot: book/one\nchapters:\n- file: book/two\n")
     monkeypatch.setattr(site_build, "site_source", lambda: source)
     monkeypatch.setattr(site_build, "prefetch_book", lambda *arguments: None)
+    monkeypatch.setattr(site_build, "write_article", lambda book, site: None)
     monkeypatch.setattr(site_build, "write_playground", lambda book: None)
     monkeypatch.delenv("FEWSHOT_REPOSITORY", raising=False)
 

@@ -58,9 +58,9 @@ def reading_gap(ataml_words: int, knn_words: int) -> Gap:
     return Gap(**vars(published_gap(reading("knn", knn_words), reading("ataml-tcn-att", ataml_words))))
 
 
-def paper(method: str) -> float:
-    """What the ATAML paper prints for miniReuters at 5-way 1-shot."""
-    figure = five_way_figure(method)
+def paper(method: str, k_shot: int = 1) -> float:
+    """What the ATAML paper prints for miniReuters at 5-way."""
+    figure = five_way_figure(method, k_shot)
     if figure is None:
         raise UserError(f"the paper has no figure for {method}")
     return figure
@@ -77,9 +77,9 @@ def topics(split: str) -> tuple[str, ...]:
 
 
 def check(*facts: bool) -> str:
-    """Shows nothing. It stops the build when the records no longer bear out a slide's words."""
+    """Shows nothing. It stops the build when the records no longer bear out the words beside it."""
     if not all(facts):
-        raise UserError("the records do not bear this out; reword the slide")
+        raise UserError("the records do not bear this out; reword it")
     return ""
 
 

@@ -1,0 +1,60 @@
+"""What the article may name between `{{` and `}}`: all that a slide may, and the studies that it reports."""
+
+from typing import Any
+
+import pandas as pd
+import yaml
+from IPython.display import HTML
+
+from fewshot_lib.course.slides.values import VALUES, Gap
+from fewshot_lib.data.corpora import load_manifest
+from fewshot_lib.experiments.statistics import Estimate
+from fewshot_lib.figures.intervals import draw_forest
+from fewshot_lib.figures.style import show
+from fewshot_lib.site.launch import find_repository
+from fewshot_lib.storage import site_source
+from fewshot_lib.studies import (
+    claims,
+    full_tables,
+    provenance,
+    replicates,
+    rescaling,
+    starts,
+    thresholds,
+    tuning,
+    verdict_rule,
+    verdicts,
+)
+from fewshot_lib.studies.paper import five_way_figure
+
+_STUDIES = claims, full_tables, provenance, replicates, rescaling, starts, thresholds, tuning, verdict_rule
+
+
+def signed(gap: Estimate) -> Gap:
+    """Any study's difference, written as `gap` and `replicated_gap` write theirs."""
+    return Gap(**vars(gap))
+
+
+def forest(judged: pd.DataFrame) -> HTML:
+    return show(draw_forest(judged), "Our gap in every comparison, beside the paper's.")
+
+
+def article_values() -> dict[str, Any]:
+    judged = verdicts.verdicts()
+
+    def rows_of(says: str, k_shot: int, like_with_like: bool = False) -> pd.DataFrame:
+        """The comparisons behind one verdict."""
+        return judged.groupby(verdicts.VERDICT_KEY).get_group((says, k_shot, like_with_like))
+
+    def verdict(question: str, *which: Any) -> str:
+        """`which` is as for `rows_of`."""
+        return rows_of(*which)[f"{question}_verdict"].iloc[0]
+
+    functions = signed, forest, rows_of, verdict, five_way_figure, load_manifest, abs, all, any, min, max, sum
+    return {
+        **VALUES,
+        **{each.__name__.rpartition(".")[2]: each for each in (*_STUDIES, verdicts, *functions)},
+        "judged": judged,
+        "citation": yaml.safe_load((site_source() / "CITATION.cff").read_bytes()),
+        "repository": find_repository(site_source()),
+    }

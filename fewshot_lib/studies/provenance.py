@@ -1,0 +1,37 @@
+"""How were the published records made? Their cost, their arithmetic, and what they leave out."""
+
+from typing import Any, NamedTuple
+
+from fewshot_lib.studies import edition, verdicts
+from fewshot_lib.studies.published import published
+from fewshot_lib.studies.replicates import replicate_specs
+
+
+class Effort(NamedTuple):
+    runs: int
+    on_cpu: int
+    hours: float  # On one core. A training that several runs share counts once.
+    asked_16_bits: int  # Runs whose settings say bfloat16,
+    had_16_bits: int  # and those of them whose processor had it. The others ran in float32.
+
+
+def effort() -> Effort:
+    """Of the runs behind the verdicts."""
+    records = [published(spec) for spec in {spec.key(): spec for spec in verdicts.specs()}.values()]
+    training = {record.trained: record.seconds["train"] for record in records}
+    seconds = sum(training.values()) + sum(record.seconds["test"] for record in records)
+    asked = [record for record in records if record.spec.settings.get("arithmetic") == "bfloat16"]
+    on_cpu = sum(", cpu" in record.hardware for record in records)
+    return Effort(
+        len(records), on_cpu, seconds / 3600, len(asked), sum("+BF16" in each.hardware for each in asked)
+    )
+
+
+def count_untrained(method: str, k_shot: int) -> int:
+    """In how many replicates training never beat the first weights on meta-validation, and so kept them."""
+    return sum(published(spec).facts["best_step"] == 0 for spec in replicate_specs(method, k_shot=k_shot))
+
+
+def is_published_with(setting: str, value: Any) -> bool:
+    """Whether any run of the edition gives a setting this value."""
+    return any(spec.settings.get(setting) == value for part in edition.PARTS.values() for spec in part())
