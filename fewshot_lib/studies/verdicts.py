@@ -68,7 +68,8 @@ def judge(planned: pd.DataFrame, gaps_of: Callable[[Comparison], Sequence[float]
     found[columns] = pd.DataFrame([of_all[each] for each in found.comparison], found.index)
     claims = [rows for _, rows in found.groupby(VERDICT_KEY)]
     for question in QUESTIONS:
-        given, fragile = {}, {}
+        given: dict[int, str] = {}
+        fragile: dict[int, bool] = {}
         for rows in claims:
             whole, *others = (_verdict_of(rows, question, each) for each in (of_all, *of_fewer))
             given |= dict.fromkeys(rows.index, whole)

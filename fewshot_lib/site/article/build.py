@@ -48,8 +48,9 @@ def fill_in(source: Path, values: Mapping[str, Any]) -> str:
 
 def typeset(text: str, book: Path) -> bytes:
     """With Typst's own fonts only, so that every machine sets the same pages."""
+    root: Any = book  # The binding's annotations wrongly ask for the type that the source has.
     try:
-        return typst.compile(text.encode(), root=book, ignore_system_fonts=True)
+        return typst.compile(text.encode(), root=root, ignore_system_fonts=True)
     except typst.TypstError as error:
         raise BuildFailed(f"Typst could not set the article: {error.diagnostic}") from error
 
