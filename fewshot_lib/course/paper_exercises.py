@@ -159,6 +159,25 @@ def _draw_calibration(rng: np.random.Generator) -> Numbers | None:
     return _work_calibration(confidence.tolist(), right.tolist())
 
 
+def _work_likelihood(card: float, ends: float, lost: float, then_ends: float) -> Numbers:
+    """The probabilities of "card", of the end after it, of "lost" after it, and of the end after both."""
+    return {
+        "card": card,
+        "ends": ends,
+        "lost": lost,
+        "then_ends": then_ends,
+        "others": [_as_written(1 - taken) for taken in (card, ends + lost, then_ends)],
+        "short": card * ends,
+    }
+
+
+def _draw_likelihood(rng: np.random.Generator) -> Numbers | None:
+    card, ends, lost, then_ends = rng.integers([3, 1, 4, 5], [10, 5, 9, 10]).tolist()  # In tenths.
+    if ends + lost > 9 or lost * then_ends < 12 * ends:  # The longer label should win, and clearly.
+        return None
+    return _work_likelihood(card / 10, ends / 10, lost / 10, then_ends / 10)
+
+
 PAPER_EXERCISES = {
     "lab1-episodes": PaperExercise(
         _work_f1([[1, 0], [1, 0], [1, 1], [1, 0], [0, 1]], [[1, 0], [1, 1], [1, 0], [1, 1], [1, 1]]),
@@ -176,4 +195,5 @@ PAPER_EXERCISES = {
     "lab6-classifier": PaperExercise(
         _work_calibration([0.9, 0.3, 0.7, 0.4, 0.8], [1, 1, 0, 0, 0]), _draw_calibration, "lower_gap"
     ),
+    "lab7-prompts": PaperExercise(_work_likelihood(0.8, 0.3, 0.6, 0.9), _draw_likelihood, "short"),
 }

@@ -69,6 +69,14 @@ MISTAKES = {
         "calibration-error": (", weights=sizes", "", "Weigh each bin"),
         "threshold": ("continue", "break", "first miss"),
     },
+    "lab7-prompts": {
+        "write-prompt": ("text.split()", 'text.split(" ")', "on one line"),
+        "by-hand": ("0.8 * 0.3", "0.8", "end token counts too"),
+        "log-likelihood": ("len(context) - 1", "len(context)", "Off by one"),
+        "plain-scores": (r"{label}\n", "{label}", "no end token"),
+        "cached-scores": ("copy.deepcopy", "copy.copy", "its own deep copy"),
+        "calibrate": ("scores - empty", "scores / empty", "subtract their logarithms"),
+    },
 }
 
 
@@ -84,6 +92,7 @@ SHORTER = {
     },
     "lab5-claims": {'"steps": 60': '"steps": 2', "validation_episodes=30": "validation_episodes=2"},
     "lab6-classifier": {"sample(size,": "sample(6,", "= 60, 0.95": "= 30, 0.95", "SEED + 10": "SEED + 1"},
+    "lab7-prompts": {"WORDS = 10, 2, 2, 10": "WORDS = 2, 1, 1, 2"},
 }
 
 
@@ -207,6 +216,7 @@ HANDED_OUT = {
         "SEED = 850035",
         "873300277970671",
     ],
+    "lab7-prompts": ["np.log([0.5, 0.2, 0.7, 0.7])", "SEED = 305692", "919083586274439"],
 }
 
 
