@@ -1,4 +1,4 @@
-"""The folder of decks, and the book's own six. tests/browser/slide_checks.py looks at their layout."""
+"""The folder of decks, and the book's own seven. tests/browser/slide_checks.py looks at their layout."""
 
 import re
 from pathlib import Path
@@ -77,11 +77,11 @@ def test_two_decks_of_one_name_are_refused(source, tmp_path):
         build.build_slides([source, twin], tmp_path / "out")
 
 
-def test_the_books_six_lectures_agree_with_the_records_and_have_all_their_parts(source, tmp_path):
+def test_the_books_seven_lectures_agree_with_the_records_and_have_all_their_parts(source, tmp_path):
     pages = build.build_slides(BOOK.glob("slides/*.md"), tmp_path / "out")
     guide = (BOOK / "course/guide.md").read_text("utf-8")
     assert set(re.findall(r'href="\.\./\.\./slides/(.+?)"', guide)) == {page.name for page in pages}
-    assert len(pages) == 6
+    assert len(pages) == 7
     for page in pages:
         deck = parsed(page)
         titles = [heading.text for heading in deck.select("h2")]
