@@ -35,6 +35,7 @@ parts:
       - file: book/benchmark
       - file: book/own-data
       - file: book/encoders
+      - file: book/prompts
       - file: book/speed
   - caption: Course
     chapters:

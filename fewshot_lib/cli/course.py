@@ -59,7 +59,7 @@ def _rank(arguments: argparse.Namespace) -> None:
 def add_commands(commands: Commands) -> None:
     slides = add_command(commands, "slides", _slides, "build the slide decks, without the rest of the book")
     slides.add_argument(
-        "files", type=Path, nargs="*", metavar="FILE", help="a deck in Markdown (default: the book's six)"
+        "files", type=Path, nargs="*", metavar="FILE", help="a deck in Markdown (default: the book's seven)"
     )
     slides.add_argument(
         "--out",

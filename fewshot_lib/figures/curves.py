@@ -132,6 +132,24 @@ def plot_leaderboard_costs(costs: pd.DataFrame) -> HTML:
     return show(figure, alt, costs.attrs["afresh"])
 
 
+def plot_prompt_costs(costs: pd.DataFrame, size: tuple[float, float] = (7.5, 3.4)) -> HTML:
+    """Accuracy against a task's time, in a panel for each `group` of corpora."""
+    groups = costs.groupby("group", sort=False)
+    figure, axes = plt.subplots(1, len(groups), figsize=size, sharex=True)
+    for ax, (group, rows) in zip(axes, groups, strict=True):
+        for row, marker in zip(rows.itertuples(), MARKERS, strict=False):
+            draw_line(
+                ax, [row.seconds], [row.score], marker=marker, color=colour(row.method), label=row.label
+            )
+        ax.set(title=group, xscale="log", xlabel="seconds for one new task")
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.grid()
+    axes[0].set(ylabel="1-shot accuracy (%)")
+    legend_below(figure)
+    said = (f"{row.label} on {row.group}: {row.score} in {row.seconds:.2g} s" for row in costs.itertuples())
+    return show(figure, f"Accuracy against cost. {'; '.join(said)}.", costs.attrs["afresh"])
+
+
 def plot_reliability(bins: pd.DataFrame) -> HTML:
     figure, ax = plt.subplots(figsize=(7, 3.6))
     ax.plot([0, 100], [0, 100], color=GREY, linestyle="--", linewidth=1)

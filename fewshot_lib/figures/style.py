@@ -44,6 +44,8 @@ _FAMILIES = {
     "SentenceR2D2": BLUE,
     "SentenceMeta": ORANGE,
     "SentenceJoint": RED,
+    "Classifier": GREEN,
+    "Prompt": PINK,
 }
 
 

@@ -31,14 +31,17 @@ SEARCH = Search(
     fixed=PROMPT.settings,
 )
 
+SMALL, LARGE = "prompt, 135M", "prompt, 360M"
 _ON_THE_LEADERBOARD = {entry.method: entry for entry in ROWS}
 RIVALS = {
     "ATAML": _ON_THE_LEADERBOARD["ataml-tcn-att"],
     "prototypes + names": _ON_THE_LEADERBOARD["sentence-prototypes-names"],
     "classifier": _ON_THE_LEADERBOARD["classifier"],
-    "prompt, 135M": replace(PROMPT, settings={**PROMPT.settings, "language_model": SMALL_MODEL}),
-    "prompt, 360M": PROMPT,
+    SMALL: replace(PROMPT, settings={**PROMPT.settings, "language_model": SMALL_MODEL}),
+    LARGE: PROMPT,
 }
+# The smaller model is there for the plot of costs, which is at 1 shot.
+_TRIED = [case for case in product(RIVALS, SHOTS) if case != (SMALL, 5)]
 _SENTIMENT_LABELS = {"cr": 2, "sst5": 5}
 KINDS = {"topics": GROUPS["topics"], "intents": GROUPS["intents"], "CR": ("cr",), "SST-5": ("sst5",)}
 
@@ -76,11 +79,11 @@ def _both_arithmetics() -> list[Spec]:
 
 
 def specs() -> list[Spec]:
-    cases = list(product(RIVALS.values(), (*ALL, *_SENTIMENT_LABELS)))
+    corpora = (*ALL, *_SENTIMENT_LABELS)
     return [
         *(spec for trial in SEARCH.trials for spec in SEARCH.specs(trial)),
-        *(_run(*case, k_shot) for case in cases for k_shot in SHOTS),
-        *(_timing(*case) for case in cases),
+        *(_run(RIVALS[rival], corpus, k_shot) for (rival, k_shot), corpus in product(_TRIED, corpora)),
+        *(_timing(*case) for case in product(RIVALS.values(), corpora)),
         *(_probe(*case) for case in product(VARIATIONS, PROBED.values())),
         *_both_arithmetics(),
     ]
@@ -113,7 +116,7 @@ def _accuracies(rival: str, corpus: str, k_shot: int) -> list[float]:
 
 def side_by_side() -> pd.DataFrame:
     rows = []
-    for rival, (kind, corpora), k_shot in product(RIVALS, KINDS.items(), SHOTS):
+    for (kind, corpora), (rival, k_shot) in product(KINDS.items(), _TRIED):
         score = average(estimate(_accuracies(rival, corpus, k_shot)) for corpus in corpora)
         records = [published(_run(RIVALS[rival], corpus, k_shot)) for corpus in corpora]
         rows.append((rival, kind, f"{k_shot}-shot", score.mean, records))
@@ -136,10 +139,10 @@ def gap(first: str, second: str, kind: str, k_shot: int) -> Difference:
     )
 
 
-def gaps(first: str = "prompt, 360M") -> pd.DataFrame:
+def gaps(first: str = LARGE) -> pd.DataFrame:
     rows = [
         (f"{kind}, {k_shot}-shot", f"{first}, minus", rival, gap(first, rival, kind, k_shot))
-        for kind, k_shot, rival in product(KINDS, SHOTS, RIVALS)
+        for kind, (rival, k_shot) in product(KINDS, _TRIED)
         if rival != first
     ]
     notes = (

@@ -23,7 +23,7 @@ from fewshot_lib.methods.maml import MamlLearner
 BOOK = Path(__file__).parents[2] / "book"
 BUILDING = ["prototypes", "meta-learning", "ataml", "closed-form"]
 TEACHING = [*BUILDING, "episodes", "data", "network", "attention", "gradients", "hybrid", "modern", "field"]
-TEACHING += ["benchmark"]
+TEACHING += ["benchmark", "prompts"]
 CORPUS = toy_corpus(multi_label=False)
 
 

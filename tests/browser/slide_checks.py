@@ -74,8 +74,8 @@ def faults(page):
     return {number: names for number, names in found.items() if names}
 
 
-def test_the_book_has_six_decks():
-    assert len(DECKS) == 6
+def test_the_book_has_seven_decks():
+    assert len(DECKS) == 7
 
 
 @pytest.mark.parametrize("name", DECKS)
@@ -122,7 +122,7 @@ def test_arrows_turn_the_slides_and_a_link_leads_back_to_the_book(visit):
         page.get_by_role("button", name=arrow).click()
         assert page.evaluate("Reveal.getIndices().h") == place
     page.get_by_role("link", name="The book").click()
-    expect(page.locator("article h1")).to_contain_text("Six lectures")
+    expect(page.locator("article h1")).to_contain_text("Seven lectures")
 
 
 def test_the_speakers_window_follows_the_slides(open_deck):

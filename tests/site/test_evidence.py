@@ -33,7 +33,11 @@ def site(tmp_path_factory):
     gaps = as_html(scores.gaps(table, ("ataml-lstm-att", "ataml-tcn-att")))
     write_chapter(site, "new", 'profile = "full"\njobs = 2\n', as_html(table) + gaps)
     write_chapter(site, "old", 'profile = "smoke"\nseed = 3\n', gaps + '<a data-record="gone-0.json">1</a>')
-    rows = [leaderboard.standing(leaderboard.ROWS[-1]), leaderboard.standing(leaderboard.ROWS[0])]
+    rows = [
+        leaderboard.standing(row)
+        for row in leaderboard.ROWS
+        if row.method in ("tfidf-ridge", "hybrid-protonet")
+    ]
     boards = leaderboard.boards(leaderboard.joined([*rows, leaderboard.from_elsewhere()]))
     write_chapter(site, "boards", "", "".join(map(as_html, boards)))
     write_chapter(site, "claims", "", show_verdicts(verdicts("hybrid")).data)
