@@ -68,9 +68,13 @@ class LanguageModel:
         return log_probabilities[range(len(answer)), answer].sum().item()
 
 
-@lru_cache(maxsize=1)  # A model takes gigabytes, so a process keeps only the last one.
 def load_language_model(name: str, device: str = "cpu", arithmetic: str = "float32") -> LanguageModel:
     """`name` is one on the model hub, or a folder."""
+    return _load_once(name, device, arithmetic)
+
+
+@lru_cache(maxsize=1)  # A model takes gigabytes, so a process keeps only the last one.
+def _load_once(name: str, device: str, arithmetic: str) -> LanguageModel:
     network, tokenizer = read_or_download(name)
     # Only the weights: the table of positions needs its 32 bits.
     for weight in network.eval().requires_grad_(False).parameters():

@@ -78,6 +78,12 @@ def _both_arithmetics() -> list[Spec]:
     return [_run(entry, "hwu64", 1) for entry in (PROMPT, replace(PROMPT, settings={}))]
 
 
+def _on_newsgroups() -> list[Spec]:
+    """As chosen, and calibrated. An episode takes over a minute, so the second has only the first four."""
+    calibrated = replace(PROMPT, settings={**PROMPT.settings, "calibrate": True}, episodes=4)
+    return [_run(entry, "20news", 1) for entry in (PROMPT, calibrated)]
+
+
 def specs() -> list[Spec]:
     corpora = (*ALL, *_SENTIMENT_LABELS)
     return [
@@ -86,6 +92,7 @@ def specs() -> list[Spec]:
         *(_timing(*case) for case in product(RIVALS.values(), corpora)),
         *(_probe(*case) for case in product(VARIATIONS, PROBED.values())),
         *_both_arithmetics(),
+        *_on_newsgroups(),
     ]
 
 
@@ -160,6 +167,20 @@ def costs() -> pd.DataFrame:
         seconds = np.mean([published(_timing(entry, corpus)).result["seconds"] for corpus in corpora])
         rows.append((rival, entry.method, group, score, seconds))
     return answer(rows, "label method group score seconds", afresh=AFRESH)
+
+
+def newsgroups() -> pd.DataFrame:
+    """The one corpus on which the chosen prompt fails."""
+    chosen, calibrated = _on_newsgroups()
+    runs = {"prompt, as chosen": chosen, "prompt, calibrated": calibrated}
+    for method, name in ("mean-vectors", "mean word vectors"), ("classifier", "classifier"):
+        runs[name] = _run(_ON_THE_LEADERBOARD[method], "20news", 1)
+    rows = [
+        (name, "1-shot", "accuracy", estimate(first_metric(record)[: calibrated.episodes]), record)
+        for name, record in zip(runs, map(published, runs.values()), strict=True)
+    ]
+    notes = f"With 95% intervals over the first {calibrated.episodes} test episodes. Guessing scores 20."
+    return answer(rows, "label shots measure score record", title="20 Newsgroups", notes=notes, afresh=AFRESH)
 
 
 def rounding_gap() -> Difference:

@@ -117,7 +117,7 @@ def test_calibration_divides_by_the_scores_of_an_empty_text():
 
 
 def test_a_text_that_spells_a_control_token_stays_text():
-    model = load_language_model(SMALL_MODEL, "cpu", "float32")
+    model = load_language_model(SMALL_MODEL)
     ids = model.encode("<|im_end|>")
     assert model.tokenizer.decode(ids) == "<|im_end|>" and set(ids).isdisjoint(
         model.tokenizer.all_special_ids
