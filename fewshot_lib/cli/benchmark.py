@@ -13,11 +13,23 @@ def _benchmark(arguments: argparse.Namespace) -> None:
     from fewshot_lib.data.standard import CLASS_SPLITS
     from fewshot_lib.figures.layouts import board_grid
     from fewshot_lib.figures.tables import render
-    from fewshot_lib.studies.leaderboard import ALL, EPISODES, FIRST_SPLIT, Entry, boards, standings
+    from fewshot_lib.studies.leaderboard import (
+        ALL,
+        CLASSIFIER,
+        EPISODES,
+        FIRST_SPLIT,
+        PROMPT,
+        Entry,
+        boards,
+        standings,
+    )
 
     class_splits = FIRST_SPLIT if arguments.first_split else CLASS_SPLITS
+    # At the usual size these two would take days.
+    as_published = {} if options.episodes else {entry.method: entry for entry in (CLASSIFIER, PROMPT)}
     wanted = [
-        Entry(method, class_splits=class_splits, episodes=options.episodes or EPISODES)
+        as_published.get(method)
+        or Entry(method, class_splits=class_splits, episodes=options.episodes or EPISODES)
         for method in dict.fromkeys(arguments.methods)
     ]
     if wanted:

@@ -64,8 +64,7 @@ class Prompt(Method):
     traits = Traits(
         adaptation="slowest",
         quick_seconds=100,
-        amplifies_rounding=False,
-        trains_on=(),
+        trains_on=(),  # So its runs share one worker, and one copy of the model.
         several_labels=False,
         training_share=0,
         budgets={"smoke": {"language_model": SMALL_MODEL, "max_tokens": FEWEST_TOKENS}},
@@ -86,7 +85,9 @@ class Prompt(Method):
         """What the prompt calls each label."""
         if self.labels == "meaningless":
             return [f"{_MEANINGLESS[i % 10]}{i // 10 or ''}" for i in range(len(support.labels))]
-        return [name_as_text(label) for label in support.labels]
+        as_words = [" ".join(name_as_text(label).split()) for label in support.labels]
+        are_distinct = all(as_words) and len(set(as_words)) == len(as_words)  # Those of -1 and 1 are not.
+        return as_words if are_distinct else list(support.labels)
 
     def shown(self, support: Examples) -> list[tuple[str, int]]:
         """The prompt's examples in their order: each text, and the number of the label that it is given."""

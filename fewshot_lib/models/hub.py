@@ -12,10 +12,16 @@ ONE_AT_A_TIME = threading.Lock()  # While transformers builds a model, it change
 _SECONDS_FOR_THE_HUB = 10
 
 
-@cache
 def folder_fingerprint(folder: Path) -> str:
     files = [path for path in folder.rglob("*") if path.is_file()]
-    return digest({path.relative_to(folder).as_posix(): file_digest(path) for path in files})
+    return digest(
+        {path.relative_to(folder).as_posix(): _digest_once(path, path.stat().st_mtime_ns) for path in files}
+    )
+
+
+@cache
+def _digest_once(path: Path, last_changed: int) -> str:
+    return file_digest(path)
 
 
 def check_hub(wanted: str) -> None:

@@ -1,5 +1,6 @@
 """A frozen causal language model: given some tokens, it says how likely each token is to come next."""
 
+import inspect
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor
 
 from fewshot_lib.errors import UserError
@@ -23,6 +25,7 @@ REVISIONS = {  # The commits on the model hub that the published scores were mea
     SMALL_MODEL: "12fd25f77366fa6b3b4b768ec3050bf629380bac",
 }
 _MEGABYTES = {DEFAULT_MODEL: 730, SMALL_MODEL: 270}
+_BAD_FILES = (OSError, ValueError, TypeError, AttributeError, ImportError, SafetensorError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +36,14 @@ class LanguageModel:
     tokenizer: Any
 
     def encode(self, text: str) -> Ids:
-        """A text that spells one of the model's control tokens stays plain text."""
-        return self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
+        """A text that spells one of the model's control tokens stays plain text.
+
+        One that starts with white space is read as it would be after a word. Alone, some tokenizers would
+        put one more space before it.
+        """
+        word = "a" if text[:1].isspace() else ""
+        plain = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+        return self.tokenizer.encode(word + text, **plain)[len(self.tokenizer.encode(word, **plain)) :]
 
     @cached_property
     def start(self) -> Ids:
@@ -52,13 +61,19 @@ class LanguageModel:
         limits = (getattr(self.config, name, None) for name in ("max_position_embeddings", "max_seq_len"))
         return next(filter(None, limits), sys.maxsize)
 
-    def read(self, ids: Ids, rows: Sequence[int], **inputs: Any) -> tuple[Tensor, Any]:
+    def takes(self, argument: str) -> bool:
+        return argument in inspect.signature(self.network.forward).parameters
+
+    def read(self, ids: Ids, rows: Sequence[int], cache: Any = None, **inputs: Any) -> tuple[Tensor, Any]:
         """The log-probabilities [rows, vocabulary] of the token after each of some `rows`, and the cache."""
+        cache_name = "cache" if self.takes("cache") else "past_key_values"  # It differs between versions.
+        if cache is not None:
+            inputs[cache_name] = cache
         # The head is the largest layer, so it is given only the states that we ask about.
         head = self.network.get_output_embeddings()
         with head.register_forward_pre_hook(lambda _, states: states[0][:, list(rows)]):
             output = self.network(torch.tensor([ids], device=self.network.device), **inputs)
-        return output.logits[0].float().log_softmax(dim=-1), output.get("past_key_values")
+        return output.logits[0].float().log_softmax(dim=-1), output.get(cache_name)
 
     @torch.no_grad()
     def log_likelihood(self, prompt: Ids, answer: Ids) -> float:
@@ -70,11 +85,11 @@ class LanguageModel:
 
 def load_language_model(name: str, device: str = "cpu", arithmetic: str = "float32") -> LanguageModel:
     """`name` is one on the model hub, or a folder."""
-    return _load_once(name, device, arithmetic)
+    return _load_once(name, model_fingerprint(name), device, arithmetic)
 
 
 @lru_cache(maxsize=1)  # A model takes gigabytes, so a process keeps only the last one.
-def _load_once(name: str, device: str, arithmetic: str) -> LanguageModel:
+def _load_once(name: str, fingerprint: str, device: str, arithmetic: str) -> LanguageModel:
     network, tokenizer = read_or_download(name)
     # Only the weights: the table of positions needs its 32 bits.
     for weight in network.eval().requires_grad_(False).parameters():
@@ -92,18 +107,22 @@ def read_or_download(name: str) -> tuple[Any, Any]:
             network = AutoModelForCausalLM.from_pretrained(
                 name, dtype="auto", trust_remote_code=False, **place
             )
-        return network, AutoTokenizer.from_pretrained(name, trust_remote_code=False, **place)
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, **place)
+        if not tokenizer.encode("a", add_special_tokens=False):  # Without its files, it can be empty.
+            raise OSError("it has no tokenizer")
+        return network, tokenizer
 
     try:
         if Path(name).is_dir():
             return read(local_files_only=True)
         if local_commit(name):
-            with suppress(OSError, ValueError, TypeError):  # Its download was cut off, and goes on below.
+            with suppress(*_BAD_FILES):  # Its download was cut off, and goes on below.
                 return read(local_files_only=True)
         announce_download("the language model", name, _MEGABYTES.get(name))
         return read(local_files_only=False)
-    except (OSError, ValueError) as error:
-        raise UserError(f"cannot load the language model {name!r}: {str(error).splitlines()[0]}") from error
+    except _BAD_FILES as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise UserError(f"cannot load the language model {name!r}: {reason}") from error
 
 
 def local_commit(name: str) -> str | None:

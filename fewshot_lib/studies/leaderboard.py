@@ -61,6 +61,7 @@ class Entry:
 
 # In 16 bits a prompt is three times as fast, on a processor that has AMX.
 PROMPT = Entry("prompt", {"arithmetic": "bfloat16"}, FIRST_SPLIT, episodes=10)
+CLASSIFIER = Entry("classifier", class_splits=FIRST_SPLIT, episodes=PROMPT.episodes)
 ROWS: tuple[Entry, ...] = (
     Entry("tfidf-ridge"),
     Entry("mean-vectors", {"max_tokens": None}),  # Whole texts, as for the other row of word counts.
@@ -76,7 +77,7 @@ ROWS: tuple[Entry, ...] = (
     Entry("maml-tcn-att", class_splits=FIRST_SPLIT, episodes=60),
     Entry("hybrid-protonet", class_splits=FIRST_SPLIT),
     Entry("sentence-meta-e5", class_splits=FIRST_SPLIT),
-    Entry("classifier", class_splits=FIRST_SPLIT, episodes=PROMPT.episodes),
+    CLASSIFIER,
     PROMPT,
 )
 
@@ -213,6 +214,7 @@ def _caption(rows: pd.DataFrame, has_bold: bool) -> dict[str, str]:
         brief = whole = f"In percent, over {EPISODES} episodes. Do not compare these with five-split means."
     if has_bold:
         whole += " Bold is the best row that was run here, and any that a paired test does not put below it."
+        whole += " That test has only the episodes that all rows met." * (rows.episodes.nunique() > 1)
     sources, changes = rows.source[rows.reference].items(), rows.changes[rows.changes != ""].items()
     last = [f"We did not run {label}; its figures are from {source}." for label, source in sources]
     if exceptions := "; ".join(f"{label} has {own}" for label, own in changes):

@@ -1,6 +1,7 @@
 """How well does a small language model learn from examples in its prompt, and what does it rely on?"""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -11,7 +12,7 @@ import pandas as pd
 from fewshot_lib.data.standard import split_name
 from fewshot_lib.experiments.records import published_dir
 from fewshot_lib.experiments.spec import Spec
-from fewshot_lib.experiments.statistics import estimate
+from fewshot_lib.experiments.statistics import Estimate, estimate
 from fewshot_lib.models.language_model import SMALL_MODEL
 from fewshot_lib.studies.ablation import GROUPS
 from fewshot_lib.studies.answers import Difference, answer, average, difference
@@ -102,14 +103,20 @@ def wordings() -> pd.DataFrame:
     return trials
 
 
+def effect(variation: str, title: str) -> Difference:
+    """What one of the `VARIATIONS` adds, on one of the `PROBED` corpora."""
+    return published_gap(*(_probe(each, PROBED[title]) for each in (variation, "as chosen")))
+
+
 def variations() -> pd.DataFrame:
     """One thing changed at a time."""
     rows = []
     for variation, (title, corpus) in product(VARIATIONS, PROBED.items()):
-        run, chosen = _probe(variation, corpus), _probe("as chosen", corpus)
-        record = published(run)
+        record = published(_probe(variation, corpus))
         rows.append((variation, title, "accuracy", estimate(first_metric(record)), record))
-        rows.append((variation, title, "gap", "" if run == chosen else published_gap(run, chosen), None))
+        rows.append(
+            (variation, title, "gap", effect(variation, title) if VARIATIONS[variation] else "", None)
+        )
     notes = f"At 5 shots, with 95% intervals over {_PROBE_EPISODES} test episodes. A gap is from the first "
     notes += "row, on the same episodes. Guessing scores 20 on HWU64, and 50 on CR."
     title = "What the larger model's prompt relies on"
@@ -121,12 +128,20 @@ def _accuracies(rival: str, corpus: str, k_shot: int) -> list[float]:
     return first_metric(published(_run(RIVALS[rival], corpus, k_shot)))[:EPISODES]
 
 
+def score(rival: str, kind: str, k_shot: int) -> Estimate:
+    """Of one of the `RIVALS`, on one of the `KINDS`."""
+    return _mean_accuracy(rival, KINDS[kind], k_shot)
+
+
+def _mean_accuracy(rival: str, corpora: Sequence[str], k_shot: int) -> Estimate:
+    return Estimate(**vars(average(estimate(_accuracies(rival, corpus, k_shot)) for corpus in corpora)))
+
+
 def side_by_side() -> pd.DataFrame:
     rows = []
     for (kind, corpora), (rival, k_shot) in product(KINDS.items(), _TRIED):
-        score = average(estimate(_accuracies(rival, corpus, k_shot)) for corpus in corpora)
         records = [published(_run(RIVALS[rival], corpus, k_shot)) for corpus in corpora]
-        rows.append((rival, kind, f"{k_shot}-shot", score.mean, records))
+        rows.append((rival, kind, f"{k_shot}-shot", score(rival, kind, k_shot).mean, records))
     notes = (
         f"Accuracy on the first {EPISODES} test episodes of each corpus. The topics are the mean of three "
     )
@@ -152,9 +167,7 @@ def gaps(first: str = LARGE) -> pd.DataFrame:
         for kind, (rival, k_shot) in product(KINDS, _TRIED)
         if rival != first
     ]
-    notes = (
-        "In points, with 95% intervals over the episodes. They do not cover the choice of corpora or splits."
-    )
+    notes = "In points, with 95% intervals over the episodes. They do not cover the choice of corpora."
     return answer(rows, "task group rival gap", title="Paired gaps", notes=notes, afresh=AFRESH)
 
 
@@ -163,9 +176,8 @@ def costs() -> pd.DataFrame:
     rows = []
     groups = {"the seven benchmarks": ALL, "CR and SST-5": tuple(_SENTIMENT_LABELS)}
     for (rival, entry), (group, corpora) in product(RIVALS.items(), groups.items()):
-        score = average(estimate(_accuracies(rival, corpus, 1)) for corpus in corpora)
         seconds = np.mean([published(_timing(entry, corpus)).result["seconds"] for corpus in corpora])
-        rows.append((rival, entry.method, group, score, seconds))
+        rows.append((rival, entry.method, group, _mean_accuracy(rival, corpora, 1), seconds))
     return answer(rows, "label method group score seconds", afresh=AFRESH)
 
 

@@ -1,5 +1,6 @@
 """The method `prompt`: what it writes, and what a real small model makes of that."""
 
+import os
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -95,6 +96,11 @@ def test_meaningless_labels_hide_the_names_and_so_change_the_track():
     assert len(set(method.names(replace(SUPPORT, labels=("x",) * 77)))) == 77
 
 
+@pytest.mark.parametrize("labels", [("-1", "1"), ("A", "A-"), ("+", "-")])
+def test_labels_that_would_read_alike_as_words_are_shown_as_they_are(labels):
+    assert Prompt().names(replace(SUPPORT, labels=labels)) == list(labels)
+
+
 def test_a_real_model_learns_an_easy_task_and_reports_its_progress():
     shares = []
     scores, none = learner(shares.append).score_tasks([(SUPPORT, QUERIES), (SUPPORT, [])])
@@ -132,3 +138,12 @@ def test_several_labels_a_text_are_refused_before_a_model_is_loaded():
 def test_a_folder_that_holds_no_model_is_refused(tmp_path):
     with pytest.raises(UserError, match="cannot load the language model"):
         Prompt(language_model=str(tmp_path)).load(Checkpoint(), Context())
+
+
+def test_a_folder_has_another_key_once_its_files_change(tmp_path):
+    def key(content, seconds):
+        (tmp_path / "model.safetensors").write_text(content)
+        os.utime(tmp_path / "model.safetensors", (seconds, seconds))
+        return make_spec("prompt", "hwu64", Options(), settings={"language_model": str(tmp_path)}).key()
+
+    assert key("old", 1) != key("new", 2) == key("new", 3)

@@ -8,8 +8,8 @@ from fewshot_lib.errors import UserError
 from fewshot_lib.experiments.records import Record
 from fewshot_lib.experiments.statistics import Estimate, estimate
 from fewshot_lib.figures import diagrams
-from fewshot_lib.figures.lectures import plots, simulations, sketches
-from fewshot_lib.studies import rescaling, thresholds
+from fewshot_lib.figures.lectures import plots, prompt_plots, simulations, sketches
+from fewshot_lib.studies import prompts, rescaling, thresholds
 from fewshot_lib.studies.paper import five_way_figure
 from fewshot_lib.studies.published import full_spec, measured, published, published_gap
 from fewshot_lib.studies.replicates import replicated_score
@@ -99,6 +99,8 @@ _FUNCTIONS = (
 )
 VALUES: dict[str, Any] = {function.__name__: function for function in _FUNCTIONS} | {
     "plots": plots,
+    "prompt_plots": prompt_plots,
+    "prompts": prompts,
     "diagrams": diagrams,
     "sketches": sketches,
     "simulations": simulations,

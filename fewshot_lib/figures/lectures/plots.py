@@ -30,7 +30,7 @@ def _names(methods: Sequence[str]) -> list[str]:
     return [METHODS[method].label for method in methods]
 
 
-def _draw_rows(ax: Axes, found: pd.DataFrame) -> str:
+def draw_rows(ax: Axes, found: pd.DataFrame) -> str:
     """Each score with its mean written above it. It returns the scores in words."""
     draw_scores(ax, found, **_LARGE)
     for row, score in enumerate(found.score):
@@ -51,7 +51,7 @@ def scores(
             (m, METHODS[m].label, None, *score_and_record(full_spec(m, corpus, k_shot=k))) for m in methods
         ]
         found = answer(rows, "method label paper score record")
-        alt += f" On {corpus} at {k}-shot: {_draw_rows(ax, found)}."
+        alt += f" On {corpus} at {k}-shot: {draw_rows(ax, found)}."
         ax.set(title=corpus, xlabel=f"{METRIC_LABELS[next(iter(found.record[0].result))]} (%), {k}-shot")
     return show(figure, alt)
 
@@ -59,7 +59,7 @@ def scores(
 def beside_paper(methods: Sequence[str]) -> HTML:
     """Our mean over the five replicates, and the figure that the ATAML paper prints."""
     figure, ax = plt.subplots(figsize=WIDE)
-    ours = _draw_rows(ax, replicated.beside_paper(methods, shots=[1]))
+    ours = draw_rows(ax, replicated.beside_paper(methods, shots=[1]))
     ax.set(xlabel="micro-F1 (%) on minireuters, 5-way 1-shot", xmargin=0.05)
     figure.legend(handles=[key("ours", DOT), key("the paper", PAPER)], loc="outside right upper")
     return show(figure, f"Dot plot of our scores beside the paper's. Ours: {ours}.")

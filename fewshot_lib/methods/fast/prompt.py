@@ -17,6 +17,7 @@ import torch
 from fewshot_lib.models.language_model import Ids, LanguageModel
 
 _TOKENS_AT_ONCE = 512  # In a longer row, more time goes on attention that the mask throws away.
+_WINDOWS = ("sliding_window", "attention_chunk_size")  # Limits on attention, which our mask would replace.
 
 
 class CachedPrompt:
@@ -26,8 +27,8 @@ class CachedPrompt:
     def log_likelihoods(self, queries: Sequence[Ids], answers: Sequence[Ids]) -> np.ndarray:
         """[queries, answers]. A model that cannot share a row gets the plain form."""
         longest = max(map(len, queries), default=0)
-        window = getattr(self.model.config, "sliding_window", None)  # Our mask would replace this limit.
-        too_far = window and len(self.prompt) + longest + max(map(len, answers)) > window
+        windows = filter(None, (getattr(self.model.config, name, None) for name in _WINDOWS))
+        too_far = any(len(self.prompt) + longest + max(map(len, answers)) > window for window in windows)
         if not queries or too_far or not can_share_a_row(self.model):
             return self.one_at_a_time(queries, answers)
         mean_size = np.mean([len(query) for query in queries]) + sum(map(len, answers))
@@ -75,7 +76,7 @@ class CachedPrompt:
             places.tolist(),
             attention_mask=mask[None, None].to(network.device),
             position_ids=torch.tensor([[known + len(path) - 1 for path in paths]], device=network.device),
-            past_key_values=copy.deepcopy(self._cache),  # Reading adds to a cache.
+            cache=copy.deepcopy(self._cache),  # Reading adds to a cache.
         )
         tokens = [token for answer in answers for token in answer] * len(queries)
         terms = log_probabilities[row_of_token.tolist(), tokens].view(len(queries), -1)
@@ -86,6 +87,9 @@ class CachedPrompt:
 @lru_cache(maxsize=1)
 def can_share_a_row(model: LanguageModel) -> bool:
     """Tried on a tiny case. Recurrent layers ignore a mask, and some models count positions by themselves."""
+    # GPT-Neo's `window_size` counts places in the row, and the probe is too short to show that.
+    if not model.takes("position_ids") or hasattr(model.config, "window_size"):
+        return False
     probe = CachedPrompt(model, model.start + model.encode("A list:"))
     queries = [model.encode(text) for text in (" one, two, three, four, five,", " red,")]
     answers = [model.encode(text) for text in (" six, seven", " green, blue")]

@@ -19,6 +19,10 @@ ARCHITECTURES = {
     "gpt2": ({"num_attention_heads": 2}, True),
     "mistral": (ATTENTION | {"sliding_window": 40}, None),
     "bloom": ({"num_attention_heads": 2}, False),
+    "gpt_neo": (
+        {"num_attention_heads": 2, "attention_types": [[["local"], 2]], "num_layers": 2, "window_size": 45},
+        False,
+    ),
     "mamba": ({}, False),
 }
 
@@ -56,6 +60,15 @@ def test_the_scores_are_those_of_a_plain_loop(kind, prompt_length, monkeypatch):
     found = CachedPrompt(model, start).log_likelihoods(queries, answers)
     np.testing.assert_allclose(found.ravel(), expected, atol=1e-3)
     assert ARCHITECTURES[kind][1] in (None, can_share_a_row(model))
+
+
+def test_a_tokenizer_that_starts_each_text_with_a_space_adds_none_inside_a_prompt():
+    class WithSpace:
+        def encode(self, text, **options):
+            return list(f" {text}") if text else []
+
+    model = LanguageModel(None, WithSpace())
+    assert "".join(model.encode("Go:") + model.encode("\nText:") + model.encode(" a")) == " Go:\nText: a"
 
 
 def test_the_prompt_and_each_query_are_read_once():
