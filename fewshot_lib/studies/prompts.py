@@ -47,7 +47,6 @@ _SENTIMENT_LABELS = {"cr": 2, "sst5": 5}
 KINDS = {"topics": GROUPS["topics"], "intents": GROUPS["intents"], "CR": ("cr",), "SST-5": ("sst5",)}
 
 PROBED = {"HWU64": "hwu64", "CR": "cr"}
-_PROBE_EPISODES = 20
 VARIATIONS: dict[str, dict[str, Any]] = {
     "as chosen": {},
     "another order": {"order": 1},
@@ -72,7 +71,7 @@ def _timing(entry: Entry, corpus: str) -> Spec:
 
 def _probe(variation: str, corpus: str) -> Spec:
     settings = {**PROMPT.settings, **VARIATIONS[variation]}
-    return _run(replace(PROMPT, settings=settings, episodes=_PROBE_EPISODES), corpus, 5)
+    return _run(replace(PROMPT, settings=settings), corpus, 5)
 
 
 def _both_arithmetics() -> list[Spec]:
@@ -117,7 +116,7 @@ def variations() -> pd.DataFrame:
         rows.append(
             (variation, title, "gap", effect(variation, title) if VARIATIONS[variation] else "", None)
         )
-    notes = f"At 5 shots, with 95% intervals over {_PROBE_EPISODES} test episodes. A gap is from the first "
+    notes = f"At 5 shots, with 95% intervals over {EPISODES} test episodes. A gap is from the first "
     notes += "row, on the same episodes. Guessing scores 20 on HWU64, and 50 on CR."
     title = "What the larger model's prompt relies on"
     return answer(rows, "variation corpus measure value record", title=title, notes=notes, afresh=AFRESH)
