@@ -19,7 +19,7 @@ from fewshot_lib.studies.answers import Difference, answer, average, difference
 from fewshot_lib.studies.commands import records_command
 from fewshot_lib.studies.leaderboard import ALL, PROMPT, ROWS, Entry
 from fewshot_lib.studies.published import SHOTS, first_metric, full_spec, published, published_gap
-from fewshot_lib.studies.tuning import Search, trial_scores
+from fewshot_lib.studies.tuning import Search, trial_means, trial_scores
 
 AFRESH = records_command("prompts")
 EPISODES = PROMPT.episodes
@@ -100,6 +100,12 @@ def wordings() -> pd.DataFrame:
     trials = trial_scores(SEARCH)
     trials.attrs["afresh"] = AFRESH
     return trials
+
+
+def trial_range() -> tuple[float, float]:
+    """The worst and the best trial's mean, on meta-validation."""
+    means = trial_means([SEARCH]).score
+    return means.min(), means.max()
 
 
 def effect(variation: str, title: str) -> Difference:
