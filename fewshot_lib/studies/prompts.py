@@ -115,7 +115,7 @@ def effect(variation: str, title: str) -> Difference:
 
 def variations() -> pd.DataFrame:
     """One thing changed at a time."""
-    rows = []
+    rows: list[tuple] = []
     for variation, (title, corpus) in product(VARIATIONS, PROBED.items()):
         record = published(_probe(variation, corpus))
         rows.append((variation, title, "accuracy", estimate(first_metric(record)), record))
