@@ -16,7 +16,7 @@ _MAY_NAME_A_FILE = {"rcv1", "vectors", "sentence_encoder", "language_model"}
 
 def public_value(name: str, value: Any) -> str:
     """A parameter or a setting as a user would type it, with "path/to/" in place of a file's folder."""
-    if name in _MAY_NAME_A_FILE and Path(value).expanduser().exists():
+    if name in _MAY_NAME_A_FILE and value is not None and Path(value).expanduser().exists():
         return f"path/to/{Path(value).name}"
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 

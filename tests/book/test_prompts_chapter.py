@@ -2,6 +2,7 @@
 
 import pytest
 
+from fewshot_lib.figures.run_page import run_page
 from fewshot_lib.methods.prompt import Prompt
 from fewshot_lib.studies import prompts
 from fewshot_lib.studies.prompts import LARGE, SMALL, effect, gap, score
@@ -56,3 +57,9 @@ def test_the_larger_model_is_better_and_the_slowest():
     assert all(gap(LARGE, SMALL, kind, 1).above_zero for kind in prompts.KINDS)
     costs = prompts.costs()
     assert set(costs.label[costs.groupby("group").seconds.idxmax()]) == {LARGE}
+
+
+def test_each_rivals_run_has_a_page_that_names_its_settings():
+    records = prompts.side_by_side().groupby("label").records.first()
+    pages = {label: run_page(own[0]) for label, own in records.items()}
+    assert "SmolLM2-135M" in pages[SMALL] and "sentence_encoder" in pages["classifier"]
