@@ -8,8 +8,6 @@ import json
 from functools import cache
 from importlib import resources
 
-import pandas as pd
-
 from fewshot_lib.data.download import fetch
 from fewshot_lib.errors import UserError
 from fewshot_lib.storage import digest
@@ -97,6 +95,8 @@ def _lines(name: str) -> list[str]:
 
 
 def _columns(name: str, text: str, label: str, **form: object) -> Rows:
+    import pandas as pd  # Listing the corpora should not wait for it.
+
     table = pd.read_csv(fetch(name), dtype=str, keep_default_na=False, **form)
     return list(zip(table[text], table[label], strict=True))
 
