@@ -66,7 +66,9 @@ def _run(entry: Entry, corpus: str, k_shot: int) -> Spec:
 
 
 def _timing(entry: Entry, corpus: str) -> Spec:
-    return _run(replace(entry, episodes=2, study="cost"), corpus, 1)
+    """The first episode only warms up. Then a slow rival is timed on one task, and a fast one on two."""
+    episodes = 2 if entry.episodes == EPISODES else 3
+    return _run(replace(entry, episodes=episodes, study="cost"), corpus, 1)
 
 
 def _probe(variation: str, corpus: str) -> Spec:

@@ -81,7 +81,7 @@ def test_an_installed_wheel_builds_the_whole_book_on_a_made_up_rcv1(tmp_path):
     copies = re.findall(r'href="https://colab[^"]+/gh-pages/([^"]+)"', book)
     assert len(copies) == len(pages) and all((tmp_path / "_build/html" / copy).exists() for copy in copies)
     handouts = [path.read_text() for path in tmp_path.glob("_build/html/**/lab*.ipynb")]
-    assert len(handouts) == 2 * 6 and not any("SOLUTION" in handout for handout in handouts)
+    assert len(handouts) == 2 * 7 and not any("SOLUTION" in handout for handout in handouts)
     assert [path.name for path in tmp_path.glob("_build/html/*.zip")] == ["fewshot-book-notebooks.zip"]
     # No notebook had to train: `NEEDS` had asked for all its runs beforehand.
     assert set(NEEDS) <= set(pages)
