@@ -107,11 +107,12 @@ def standing(entry: Entry, read: Callable[[Spec], Record] = published, source: s
         changes.append(f"{entry.episodes} episodes")
     timed = {corpus: read(entry.timing(corpus)) for corpus in ALL}
     times = [
-        (corpus, 1, np.mean(record.result["seconds"]), record.seconds["train"])
+        (corpus, 1, np.mean(record.result["seconds"]), record.seconds["train"], record.hardware)
         for corpus, record in timed.items()
         if not record.diverged
     ]
-    rows = accuracies(entry, read).merge(answer(times, "corpus k_shot task_seconds train_seconds"), "left")
+    columns = "corpus k_shot task_seconds train_seconds hardware"
+    rows = accuracies(entry, read).merge(answer(times, columns), "left")
     rows = rows.assign(method=entry.method, label=label, track=entry.timing(ALL[0]).track, source=source)
     rows = rows.assign(class_splits=len(entry.class_splits), episodes=entry.episodes)
     return rows.assign(changes=", ".join(changes), reference=False, slow=entry.class_splits == FIRST_SPLIT)
@@ -227,8 +228,11 @@ def _caption(rows: pd.DataFrame, has_bold: bool) -> dict[str, str]:
 
 
 def costs(found: pd.DataFrame) -> pd.DataFrame:
-    """Each row's mean accuracy at 1 shot, the best first, and its seconds."""
-    rows = found[found.k_shot == 1]
+    """Each row's mean accuracy at 1 shot, the best first, and its seconds.
+
+    Times from two kinds of processor cannot be compared, so only the rows of the commonest kind are kept.
+    """
+    rows = found[(found.k_shot == 1) & (found.reference | (found.hardware == found.hardware.mode()[0]))]
     rows = rows.assign(label=rows.label.mask(rows.slow, rows.label + " (first split)"))
     rows = rows.groupby(["label", "method", "track", "slow", "reference"], as_index=False)
     rows = rows.agg({"score": "mean", "task_seconds": "mean", "train_seconds": "median"})
@@ -247,6 +251,8 @@ def cost_figures(found: pd.DataFrame) -> pd.DataFrame:
         "Meta-training is the median over the corpora, by the clock. It is only a rough guide: it leaves out "
         "texts that were already encoded, and other runs shared the machine."
     )
+    if left_out := sorted(set(found.label[~found.method.isin(costs(found).method)])):
+        notes += f" Left out, because another kind of processor timed them: {'; '.join(left_out)}."
     return answer(rows, "label group measure value", title="What each row costs", notes=notes, afresh=AFRESH)
 
 

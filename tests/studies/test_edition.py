@@ -14,7 +14,7 @@ from fewshot_lib.experiments.records import (
     record_name,
 )
 from fewshot_lib.experiments.spec import make_spec
-from fewshot_lib.studies import edition
+from fewshot_lib.studies import edition, leaderboard
 
 OPTIONS = Options(profile="smoke", jobs=1)
 
@@ -91,10 +91,22 @@ def test_the_records_of_the_benchmark_stay_small():
     assert 0 < sum(path.stat().st_size for path in published_files() if path.name in names) < 4e6
 
 
-@pytest.mark.parametrize("study", ["seconds", "cost"])
-def test_times_that_a_chapter_compares_were_taken_on_one_kind_of_processor(study):
-    specs = [spec for part in edition.PARTS.values() for spec in part() if spec.study == study]
+@pytest.mark.parametrize(("part", "study"), [("chapters", "seconds"), ("prompts", "cost")])
+def test_times_that_a_chapter_compares_were_taken_on_one_kind_of_processor(part, study):
+    specs = [spec for spec in edition.PARTS[part]() if spec.study == study]
     assert len({find_record(spec, folders=[published_dir()]).hardware for spec in specs}) == 1
+
+
+def test_the_leaderboard_compares_the_times_of_one_kind_of_processor_and_names_the_other_rows():
+    found = leaderboard.standings()
+    shown = set(leaderboard.costs(found).method)
+    assert {"sentence-meta-joint", "sentence-prototypes", "signatures"} <= shown  # The chapter's ratios.
+    timings = [
+        row.timing(corpus) for row in leaderboard.ROWS for corpus in leaderboard.ALL if row.method in shown
+    ]
+    assert len({find_record(spec, folders=[published_dir()]).hardware for spec in timings}) == 1
+    notes = leaderboard.cost_figures(found).attrs["notes"]
+    assert all(label in notes for label in found.label[~found.method.isin(shown)])
 
 
 def test_the_lock_has_the_packages_that_made_the_records():
