@@ -215,7 +215,8 @@ def _caption(rows: pd.DataFrame, has_bold: bool) -> dict[str, str]:
         brief = whole = f"In percent, over {EPISODES} episodes. Do not compare these with five-split means."
     if has_bold:
         whole += " Bold is the best row that was run here, and any that a paired test does not put below it."
-        whole += " That test has only the episodes that all rows met." * (rows.episodes.nunique() > 1)
+        if rows.episodes.nunique() > 1:
+            whole += " That test has only the episodes that all rows met."
     sources, changes = rows.source[rows.reference].items(), rows.changes[rows.changes != ""].items()
     last = [f"We did not run {label}; its figures are from {source}." for label, source in sources]
     if exceptions := "; ".join(f"{label} has {own}" for label, own in changes):

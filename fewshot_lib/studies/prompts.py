@@ -66,7 +66,10 @@ def _run(entry: Entry, corpus: str, k_shot: int) -> Spec:
 
 
 def _timing(entry: Entry, corpus: str) -> Spec:
-    """The first episode only warms up. Then a slow rival is timed on one task, and a fast one on two."""
+    """The first episode only warms up. Then a slow rival is timed on one task, and a fast one on two.
+
+    So a fast rival does not share the leaderboard's timing, which may be of another processor.
+    """
     episodes = 2 if entry.episodes == EPISODES else 3
     return _run(replace(entry, episodes=episodes, study="cost"), corpus, 1)
 
@@ -151,9 +154,7 @@ def side_by_side() -> pd.DataFrame:
         rows.append((rival, kind, f"{k_shot}-shot", score(rival, kind, k_shot).mean, records))
     notes = (
         f"Accuracy on the first {EPISODES} test episodes of each corpus. The topics are the mean of three "
-    )
-    notes += "benchmarks and the intents of four, each on its first class split. CR is 2-way, and the others "
-    notes += (
+        "benchmarks and the intents of four, each on its first class split. CR is 2-way, and the others "
         "5-way. ATAML does not see the labels' names, and for CR and SST-5 it is meta-trained on HuffPost."
     )
     title = "Five methods on the same episodes"
@@ -168,11 +169,11 @@ def gap(first: str, second: str, kind: str, k_shot: int) -> Difference:
     )
 
 
-def gaps(first: str = LARGE) -> pd.DataFrame:
+def gaps() -> pd.DataFrame:
     rows = [
-        (f"{kind}, {k_shot}-shot", f"{first}, minus", rival, gap(first, rival, kind, k_shot))
+        (f"{kind}, {k_shot}-shot", f"{LARGE}, minus", rival, gap(LARGE, rival, kind, k_shot))
         for kind, (rival, k_shot) in product(KINDS, _TRIED)
-        if rival != first
+        if rival != LARGE
     ]
     notes = "In points, with 95% intervals over the episodes. They do not cover the choice of corpora."
     return answer(rows, "task group rival gap", title="Paired gaps", notes=notes, afresh=AFRESH)
