@@ -4,11 +4,11 @@ import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
-from fewshot_lib.errors import UserError, check_choice
+from fewshot_lib.errors import UserError
 
+DEVICE_KINDS = ("cpu", "cuda", "mps")
 MEMORY_FOR_A_RUN = 1.5e9  # Bytes.
 # A container's limit, under versions 2 and 1 of Linux's control groups.
 _MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
@@ -33,23 +33,15 @@ def choose_device(name: str) -> str:
     return name
 
 
-def check_device(name: str) -> None:
-    """Refuse a device that is not here. `auto` always is, and so needs no torch."""
-    if name != "auto":
-        choose_device(name)
+def device_kind(name: str) -> str:
+    """One of `DEVICE_KINDS`, for the device that `choose_device` gives."""
+    return choose_device(name).partition(":")[0]
 
 
-@cache
 def has_bfloat16() -> bool:
-    """Whether the processor multiplies in bfloat16 itself. Where it does not, float32 is far faster.
-
-    `FEWSHOT_BFLOAT16=1` or `0` overrides the answer, so that any machine can test what another would do.
-    """
+    """Whether the processor multiplies in bfloat16 itself. Where it does not, float32 is far faster."""
     import torch
 
-    if forced := os.environ.get("FEWSHOT_BFLOAT16"):
-        check_choice("FEWSHOT_BFLOAT16", forced, ("0", "1"))
-        return forced == "1"
     return torch.cpu._is_avx512_bf16_supported()
 
 
@@ -58,6 +50,22 @@ def processor() -> str:
     from torch.backends.cpu import get_cpu_capability
 
     return f"{platform.system()} {platform.machine()} {get_cpu_capability()}{'+BF16' * has_bfloat16()}"
+
+
+def describe_device(device: str) -> str:
+    """A GPU is given with its model."""
+    import torch
+
+    return f"cuda ({torch.cuda.get_device_name(device)})" if device.startswith("cuda") else device
+
+
+@contextmanager
+def whole_precision() -> Iterator[None]:
+    """Left to itself, cuDNN would round an LSTM's float32 numbers to 19 bits."""
+    import torch
+
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        yield
 
 
 @contextmanager

@@ -89,6 +89,15 @@ PUBLIC |= {
     )
     for number in range(2, 11)
 }
+PUBLIC |= {
+    f"ministack-single-{number}": Source(
+        "a replicate of ministack-single, with other test tags",
+        stackexchange.read,
+        partial(stackexchange.draw_replicate, SEED + number - 1),
+        stackexchange.downloads,
+    )
+    for number in range(2, 6)
+}
 LICENSED = {
     "minircv1-single": Licensed("RCV1 news from your own copy, one topic a story", multi_label=False),
     "minircv1-multi": Licensed("RCV1 news from your own copy, several topics a story", multi_label=True),

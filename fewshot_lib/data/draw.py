@@ -47,6 +47,16 @@ def deal_labels(labels: Iterable[str], sizes: Sequence[int], seed: int = SEED) -
     return {split: hand.tolist() for split, hand in zip(SPLITS, hands, strict=False)}
 
 
+def deal_again(first: Mapping[str, Sequence[str]], seed: int) -> dict[str, list[str]]:
+    """The labels of a replicate: those of train and test are shuffled together, and dealt anew.
+
+    The validation labels stay. Settings were chosen on them, so none of them may become a test label.
+    """
+    sizes = len(first["train"]), 0, len(first["test"])
+    labels = deal_labels([*first["train"], *first["test"]], sizes, seed)
+    return labels | {"validation": list(first["validation"])}
+
+
 def draw(
     documents: Sequence[Document],
     labels: Mapping[str, Sequence[str]],

@@ -1,7 +1,7 @@
 """Pretrained word vectors. Any source is converted once into a table that processes share from disk."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -27,6 +27,10 @@ class WordVectors:
     def _rows(self, text: str) -> np.ndarray:
         """The row of each word of a text. A text without words reads as one unknown word."""
         return np.array([self._row.get(word, 0) for word in tokenize(text)] or [0])
+
+    def of_words(self, words: Iterable[str]) -> np.ndarray:
+        """[words, size]."""
+        return self.table[[self._row.get(word, 0) for word in words]]
 
     def mean(self, texts: Sequence[str], max_tokens: int | None = None) -> np.ndarray:
         """The mean vector [size] of all the words of some texts."""

@@ -15,6 +15,7 @@ from safetensors.torch import save
 from fewshot_lib.errors import Diverged
 from fewshot_lib.experiments.guards import check_checkpoint, running_users_code
 from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.hardware import device_kind
 from fewshot_lib.methods.protocol import Checkpoint, Context
 from fewshot_lib.storage import atomic, cache_dir, making
 
@@ -39,7 +40,7 @@ def context_of(spec: Spec, device: str, progress: Callable[[float], None]) -> Co
 
 def train_once(spec: Spec, context: Context, since: float = 0) -> Training:
     """The training behind a run: from the cache if it was made after `since`, else done now."""
-    path = cache_dir("checkpoints") / f"{spec.training_key()}.safetensors"
+    path = cache_dir("checkpoints") / f"{spec.training_key(device_kind(context.device))}.safetensors"
     with making(path):
         training = _read(path) if path.exists() else None
         if training is None or training.created < since:

@@ -3,12 +3,14 @@
 import json
 import logging
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.hardware import DEVICE_KINDS
 from fewshot_lib.storage import atomic, cache_dir, cache_root, digest, site_source
 
 log = logging.getLogger(__name__)
@@ -28,6 +30,7 @@ class Record(BaseModel, frozen=True):
     seconds: dict[str, float]  # Of "train", which other runs may share, and of "test".
     trained: float  # Unix time, of the checkpoint
     created: float  # and of the record.
+    device: str = "cpu"  # Its kind, which is part of the key.
     hardware: str
     packages: dict[str, str]
 
@@ -68,14 +71,22 @@ def read_record(path: Path) -> Record:
 
 
 def find_record(
-    spec: Spec, since: float = 0, *, quiet: bool = False, folders: Sequence[Path] = ()
+    spec: Spec,
+    since: float = 0,
+    *,
+    device: str | None = None,
+    quiet: bool = False,
+    folders: Sequence[Path] = (),
 ) -> Record | None:
     """The user's own record of a run, else the published one, if it was made after `since`.
 
+    Given a kind of `device`, the user's own must be of that kind. The published one is read on any.
     A damaged file is passed over, with a warning unless `quiet`. `folders` replaces the two places to look.
     """
-    key = spec.key()
-    for folder in folders or (cache_root() / "records", published_dir()):
+    for folder, kind in product(folders or (cache_root() / "records", published_dir()), DEVICE_KINDS):
+        if device not in (None, kind) and folder != published_dir():
+            continue
+        key = spec.key(kind)
         path = folder / record_name(spec, key)
         if not path.exists():
             continue

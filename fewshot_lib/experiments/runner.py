@@ -11,7 +11,7 @@ from fewshot_lib.experiments.prefetch import prefetch
 from fewshot_lib.experiments.records import Record, find_record, write_record
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.experiments.workers import RunGroup, dispatch
-from fewshot_lib.hardware import check_device
+from fewshot_lib.hardware import device_kind
 from fewshot_lib.storage import cache_root, clear_drafts
 
 _BAR = "{desc} {percentage:3.0f}% |{bar}| {elapsed} gone, about {remaining} left{postfix}"
@@ -24,8 +24,10 @@ def run_all(specs: Sequence[Spec], options: Options, since: float | None = None)
     """
     if since is None:
         since = time.time() if options.fresh else 0
-    if not options.scheduler:
-        check_device(options.device)
+    if options.scheduler:  # Its workers have the devices, and each finds its own if none is named.
+        device = None if options.device == "auto" else options.device.partition(":")[0]
+    else:
+        device = device_kind(options.device)
     for folder in cache_root().glob("*/"):
         clear_drafts(folder)
 
@@ -34,7 +36,7 @@ def run_all(specs: Sequence[Spec], options: Options, since: float | None = None)
     records: dict[str, Record] = {}
     missing = []
     for key, spec in dict(zip(keys, specs, strict=True)).items():
-        if record := find_record(spec, since):
+        if record := find_record(spec, since, device=device):
             records[key] = record
         else:
             missing.append(spec)
@@ -42,7 +44,7 @@ def run_all(specs: Sequence[Spec], options: Options, since: float | None = None)
         if not options.scheduler:  # A cluster's workers download for themselves.
             prefetch(missing)
         for record in _run_with_progress(_plan(missing, since, options.device), options):
-            records[record.key] = record
+            records[record.spec.key()] = record
     return [records[key] for key in keys]
 
 

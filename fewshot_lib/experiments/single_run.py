@@ -4,7 +4,9 @@ import platform
 import threading
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 from importlib import metadata
+from itertools import islice
 from typing import Any
 
 from fewshot_lib.data.corpus import Corpus
@@ -16,7 +18,7 @@ from fewshot_lib.experiments.measurements import MEASUREMENTS
 from fewshot_lib.experiments.records import Record, write_record
 from fewshot_lib.experiments.spec import PROTOCOL, Spec
 from fewshot_lib.experiments.tracks import holding_to_track
-from fewshot_lib.hardware import choose_device, one_thread, processor
+from fewshot_lib.hardware import choose_device, describe_device, device_kind, one_thread, processor, whole_precision
 from fewshot_lib.methods.protocol import Learner
 from fewshot_lib.methods.scoring import ShuffledQueries
 
@@ -32,7 +34,7 @@ def run(
     context = context_of(spec, device, progress)
     corpus = spec.load_corpus()
     episodes = sample_episodes(corpus.test, spec.n_way, spec.k_shot, spec.episodes, spec.seed)
-    with _ONE_AT_A_TIME, one_thread():
+    with _ONE_AT_A_TIME, one_thread(), whole_precision():
         training = train_once(spec, context, since)
         start = time.perf_counter()
         result, diverged = {}, training.diverged
@@ -44,7 +46,7 @@ def run(
                 diverged = str(error)
         test_seconds = time.perf_counter() - start
     record = Record(
-        key=spec.key(),
+        key=spec.key(device_kind(device)),
         spec=spec,
         fingerprints=spec.fingerprints(),
         revision=method.revision,
@@ -56,11 +58,18 @@ def run(
         seconds={"train": round(training.seconds, 2), "test": round(test_seconds, 2)},
         trained=training.created,
         created=time.time(),
-        hardware=f"{processor()}, {device}, one thread",
-        packages={"python": platform.python_version()} | {name: metadata.version(name) for name in _PACKAGES},
+        device=device_kind(device),
+        hardware=f"{processor()}, {describe_device(device)}, one thread",
+        packages={"python": platform.python_version()} | _versions(),
     )
     write_record(record)
     return record
+
+
+@cache
+def _versions() -> dict[str, str]:
+    """A machine that only trains networks need not have all of these."""
+    return {name: found.version for name in _PACKAGES for found in islice(metadata.distributions(name=name), 1)}
 
 
 def _test(spec: Spec, learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> dict[str, Any]:

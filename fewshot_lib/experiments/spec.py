@@ -89,8 +89,8 @@ class Spec(BaseModel, frozen=True):
             fingerprints["language_model"] = model_fingerprint(self.settings["language_model"])
         return fingerprints
 
-    def training_key(self) -> str:
-        """Runs with one training key share a checkpoint."""
+    def training_key(self, device: str = "cpu") -> str:
+        """Runs with one training key share a checkpoint. `device` is a kind, such as "cuda"."""
         row = self.row
         traits = row.method.traits
         inputs = self.settings | self.fingerprints()
@@ -98,12 +98,18 @@ class Spec(BaseModel, frozen=True):
         ignored = {"corpus", "n_way", "k_shot", *traits.test_settings} - set(traits.trains_on)
         used = {name: value for name, value in inputs.items() if name not in ignored}
         trainer = self.source or traits.trained_as or row.class_name
-        return digest([PROTOCOL, trainer, row.method.revision, self.seed, used])
+        return digest([PROTOCOL, trainer, row.method.revision, self.seed, used | _on(device)])
 
-    def key(self) -> str:
+    def key(self, device: str = "cpu") -> str:
         """The name of the run's record: a hash of all that its result depends on, and nothing else."""
         run = self.model_dump(exclude={"settings", "corpus", "rcv1", "table", "profile"})
-        return digest([PROTOCOL, self.row.method.revision, run, self.settings | self.fingerprints()])
+        inputs = self.settings | self.fingerprints()
+        return digest([PROTOCOL, self.row.method.revision, run | _on(device), inputs])
+
+
+def _on(device: str) -> dict[str, str]:
+    """The part of a key that names a kind of device. A key that names none is a CPU's."""
+    return {} if device == "cpu" else {"on device": device}
 
 
 def make_spec(

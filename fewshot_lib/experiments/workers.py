@@ -17,7 +17,7 @@ from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.records import Record, find_record
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.experiments.user_methods import is_in_memory
-from fewshot_lib.hardware import choose_device, default_jobs
+from fewshot_lib.hardware import choose_device, default_jobs, device_kind
 
 type Progress = Callable[[int, float], None]  # A group's number, and the share of it that is done.
 type Finished = Iterator[tuple[int, list[Record]]]  # Each group's number and records, as it ends.
@@ -44,7 +44,7 @@ class RunGroup:
 
         for spec in self.specs:
             # Another command that shares the cache may have made the record meanwhile.
-            made = find_record(spec, self.since, quiet=True)
+            made = find_record(spec, self.since, device=device_kind(self.device), quiet=True)
             records.append(made or single_run.run(spec, self.since, self.device, method_progress))
             share_tested = len(records) / len(self.specs)
             progress(training_share + (1 - training_share) * share_tested)

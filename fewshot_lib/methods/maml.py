@@ -9,17 +9,18 @@ in `ataml.py` shows the outer loop.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from fewshot_lib.data.episodes import Episode, Examples
-from fewshot_lib.methods.fast.dropout import reusing_masks
+from fewshot_lib.methods.fast.batching import Task, repeated
+from fewshot_lib.methods.fast.stacked import StackedNetwork, can_stack, pays_at_test
 from fewshot_lib.methods.meta import MetaLearner, MetaMethod
 from fewshot_lib.methods.network import SMOKE_NETWORK
 from fewshot_lib.methods.protocol import Traits
-from fewshot_lib.methods.ranges import Count, LargeCount, Positive, Steps
+from fewshot_lib.methods.ranges import Count, Positive
 from fewshot_lib.models.attentive import AttentiveNetwork, Weights
 
 
@@ -39,10 +40,29 @@ class MamlLearner(MetaLearner):
 
     def meta_losses(self, tasks: Sequence[Episode]) -> Iterator[Tensor]:
         for task in tasks:  # Line 4.
-            with reusing_masks(self.network) if self.method.inner_rule == "plain" else nullcontext():
-                fast_weights = self.fast_weights(task.support)[-1]  # Line 5.
-                query_loss = self.loss(fast_weights, task.query)
-            yield query_loss / len(tasks)  # This task's term of line 6.
+            fast_weights = self.fast_weights(task.support)[-1]  # Line 5.
+            yield self.loss(fast_weights, task.query) / len(tasks)  # This task's term of line 6.
+
+
+class StackedMamlLearner(MamlLearner):
+    """The same sums for many tasks at once. Our runs use it, and a test holds it to the plain form."""
+
+    def meta_losses(self, tasks: Sequence[Episode]) -> Iterator[Tensor]:
+        fast_weights = self._stacked_fast_weights([task.support for task in tasks])
+        yield self._stacked.loss_on([task.query for task in tasks])(fast_weights) / len(tasks)
+
+    def score_tasks(self, tasks: Sequence[Task]) -> Iterator[np.ndarray]:
+        if pays_at_test(self.eval().network):
+            return self._stacked.score_tasks(tasks, self._stacked_fast_weights)
+        return super().score_tasks(tasks)
+
+    def _stacked_fast_weights(self, supports: Sequence[Examples]) -> Weights:
+        theta = repeated(self.network.initial_weights(n_way=len(supports[0].labels)), len(supports))
+        return self.inner_loop(theta, self._stacked.loss_on(supports), only_last=True)[-1]
+
+    @property
+    def _stacked(self) -> StackedNetwork:
+        return StackedNetwork(self.method, self.network)
 
 
 class Maml(MetaMethod):
@@ -51,8 +71,6 @@ class Maml(MetaMethod):
     encoder_rate: Positive = 0.03
     tasks: Count = 4
     rate: Positive = 2e-3
-    steps: Steps = 320  # A step takes three times as long as one of ATAML.
-    validation_episodes: LargeCount = 20
 
     traits = Traits(
         adaptation="slow",
@@ -67,4 +85,4 @@ class Maml(MetaMethod):
         return super().inner_rates() | {"encoder": self.encoder_rate}
 
     def learner(self, network: AttentiveNetwork) -> MetaLearner:
-        return MamlLearner(self, network)
+        return (StackedMamlLearner if can_stack(network) else MamlLearner)(self, network)

@@ -16,7 +16,7 @@ from fewshot_lib.data.vectors import WordVectors, load_vectors
 from fewshot_lib.data.windows import in_windows
 from fewshot_lib.data.words import WORDS
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Traits
-from fewshot_lib.methods.ranges import Count, LargeCount, Steps, Width
+from fewshot_lib.methods.ranges import Count, LargeCount, NonNegative, Width
 from fewshot_lib.methods.training import WindowedTrainingSettings, seeded, train_with_early_stopping
 from fewshot_lib.models.attentive import cross_entropy
 from fewshot_lib.models.prototypical import ConvolutionalEmbedding, distances, prototypes
@@ -35,12 +35,12 @@ class PrototypeLearner(nn.Module, Learner):
         super().__init__()
         self.method = method
         self.vectors = vectors
-        self.embedding = ConvolutionalEmbedding(word_mean, method.hidden)
+        self.embedding = ConvolutionalEmbedding(word_mean, method.hidden, method.length)
 
     def embed(self, texts: Sequence[str]) -> Tensor:
         """Ψ of each text, [texts, H]."""
         tokens = Tokens.of(texts, self.vectors, self.method.max_tokens, self.embedding.word_mean)
-        return self.embedding(tokens.in_bfloat16() if self.method.arithmetic == "bfloat16" else tokens)
+        return self.embedding(tokens.in_arithmetic(self.method.arithmetic))
 
     def logits(self, distance: Tensor) -> Tensor:
         """Equation 2, for distances [Q, N]: the nearer, the likelier."""
@@ -92,12 +92,13 @@ class ProtoNet(Method, WindowedTrainingSettings):
 
     vectors: str = "word2vec-sample"
     hidden: Width = 256
+    length: NonNegative = 8.0  # Of each embedding, once it is centred; 0 leaves it as it is.
     max_tokens: LargeCount = WORDS
-    arithmetic: Arithmetic = "bfloat16"  # Of the convolution.
+    arithmetic: Arithmetic = "float32"  # Of the convolution.
     queries: Count = 5  # For each label of an episode.
-    steps: Steps = 1280
     train_tokens: LargeCount | None = 96
 
+    revision = 2
     traits = Traits(
         # It could serve any N. But it is the baseline of the hybrid, and so is trained as that is.
         fixed_n_way=True,

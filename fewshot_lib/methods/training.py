@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -14,7 +14,7 @@ from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.errors import Diverged
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner
-from fewshot_lib.methods.ranges import LargeCount, Positive, Steps
+from fewshot_lib.methods.ranges import LargeCount, NonNegative, Positive, Steps
 from fewshot_lib.methods.scoring import evaluate, metric_names
 from fewshot_lib.storage import digest
 
@@ -32,14 +32,34 @@ class TrainingSettings(BaseModel):
     patience: Steps = 8  # Checks without a new best score, before training stops.
     validation_episodes: LargeCount = 100
 
+    def has_levelled_off(self, step: int, scores: Sequence[float]) -> bool:
+        """Whether to stop, given the score at each check so far."""
+        return _latest_gain(scores, self.patience) <= 0
+
 
 class WindowedTrainingSettings(TrainingSettings):
-    """The schedule that the papers' networks share. Short windows make a step cheap, and vary its texts."""
+    """The one schedule of all the papers' networks. Short windows make a step cheap, and vary its texts.
 
-    steps: Steps = 640
+    A network trains for `least_steps`, because its score can dip and recover. Then its budget is doubled for
+    as long as the last doubling raised its best score by `least_gain` points.
+    """
+
+    steps: Steps = 2560
+    check_every: Steps = 40
     doubling: bool = True
-    patience: Steps = 4
+    patience: Steps = 1
+    validation_episodes: LargeCount = 64
+    least_steps: Steps = 640
+    least_gain: NonNegative = 1.0
     train_tokens: LargeCount | None = 48  # Words in a random window of a text. None is no window.
+
+    def has_levelled_off(self, step: int, scores: Sequence[float]) -> bool:
+        return step >= self.least_steps and _latest_gain(scores, self.patience) <= self.least_gain
+
+
+def _latest_gain(scores: Sequence[float], checks: int) -> float:
+    """How far the last few `checks` rose above all the earlier ones."""
+    return max(scores[-checks:]) - max(scores[:-checks], default=-math.inf)
 
 
 @contextmanager
@@ -107,7 +127,8 @@ def train_with_early_stopping(
 
     curve: list[dict[str, float]] = []
     losses_since_check: list[float] = []
-    best_score, best_step = -math.inf, last_step
+    scores: list[float] = []
+    best_step = last_step
     best_weights = model.state_dict()  # Not a copy: if no check is made, these are the last weights.
     for step in range(last_step + 1):
         if step > 0:
@@ -123,10 +144,12 @@ def train_with_early_stopping(
             loss = {"loss": float(np.mean(losses_since_check))} if losses_since_check else {}
             curve.append({"step": step, **loss, "validation": score})
             losses_since_check.clear()
-            if score > best_score:
-                best_score, best_step = score, step
-                best_weights = copy.deepcopy(model.state_dict())
-            elif checks.index(step) - checks.index(best_step) >= settings.patience:
+            if step == 0:  # It is only for the curve: a trained row is never its untrained weights.
+                continue
+            if score > max(scores, default=-math.inf):
+                best_step, best_weights = step, copy.deepcopy(model.state_dict())
+            scores.append(score)
+            if settings.has_levelled_off(step, scores):
                 break
     tensors = {name: tensor.cpu() for name, tensor in best_weights.items()}
     return Checkpoint(tensors, curve=curve, facts={"best_step": best_step})
@@ -134,12 +157,13 @@ def train_with_early_stopping(
 
 def _take_step(optimiser: torch.optim.Optimizer, losses: Iterable[Tensor], step: int) -> float:
     """Move the weights down the clipped gradient of the sum of the `losses`. Returns that sum."""
-    total = 0.0
+    parts = []
     for loss in losses:
-        check_finite(loss, f"at step {step} of training")
         loss.backward()
-        total += loss.item()
+        parts.append(loss.detach())
+    total = torch.stack(parts).sum().cpu()
+    check_finite(total, f"at step {step} of training")
     weights = [weight for group in optimiser.param_groups for weight in group["params"]]
     nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM)
     optimiser.step()
-    return total
+    return total.item()

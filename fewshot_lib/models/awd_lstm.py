@@ -9,10 +9,12 @@ from torch.nn import functional as F
 class AwdLstm(nn.Module):
     """Two LSTMs that drop whole words, recurrent weights, and the same features at every time step."""
 
-    def __init__(self, words: int, size: int, dropout: float) -> None:
+    def __init__(self, embedding: Tensor, output_bias: Tensor, dropout: float) -> None:
+        """It starts from a row of the `embedding` [words, size], and a bias, for each word."""
         super().__init__()
-        self.embedding = nn.Parameter(torch.empty(words, size).uniform_(-0.1, 0.1))
-        self.output_bias = nn.Parameter(torch.zeros(words))
+        size = embedding.shape[1]
+        self.embedding = nn.Parameter(embedding)
+        self.output_bias = nn.Parameter(output_bias)
         self.layers = nn.ModuleList(nn.LSTM(size, size, batch_first=True) for _ in range(2))
         self.dropout = dropout
 
@@ -30,9 +32,15 @@ class AwdLstm(nn.Module):
             states, _ = functional_call(layer, {"weight_hh_l0": recurrent}, states)
         return states * self._dropout_mask(len(words), 1, states.shape[2])
 
-    def next_word_logits(self, states: Tensor, among: Tensor | slice = slice(None)) -> Tensor:
-        """A logit for each word, or for those `among` some ids. The layer is tied to the embedding."""
-        return F.linear(states, self.embedding[among], self.output_bias[among])
+    def next_word_logits(self, states: Tensor) -> Tensor:
+        """A logit for each word. The layer is tied to the embedding."""
+        return F.linear(states, self.embedding, self.output_bias)
+
+    def reading(self, embedding: Tensor, output_bias: Tensor) -> "AwdLstm":
+        """A copy with the same LSTMs, for other words."""
+        other = AwdLstm(embedding, output_bias, self.dropout).to(embedding.device)
+        other.layers.load_state_dict(self.layers.state_dict())
+        return other
 
 
 def concat_pool(states: Tensor, lengths: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from fewshot_lib.models.dropout import Dropout
 from fewshot_lib.models.encoders import CausalConvolution
 from fewshot_lib.models.tokens import Tokens
 
@@ -13,15 +14,20 @@ class ConvolutionalEmbedding(nn.Module):
 
     word_mean: Tensor
 
-    def __init__(self, word_mean: Tensor, size: int) -> None:
+    def __init__(self, word_mean: Tensor, size: int, length: float) -> None:
         super().__init__()
+        self.length = length
         self.convolution = CausalConvolution(len(word_mean), size)
         self.register_buffer("word_mean", word_mean)
 
     def forward(self, tokens: Tokens) -> Tensor:
         """[D, size]. After the ReLU nothing is below the zeros of the padding."""
         phrases = F.relu(self.convolution(tokens.vectors, tokens.word_taps))  # [M, size]
-        return tokens.pad(phrases).max(dim=1).values.to(self.word_mean)
+        largest = tokens.pad(phrases).max(dim=1).values.to(self.word_mean)
+        if not self.length:
+            return largest
+        # Every maximum grows with the text. Left so, a distance would mostly compare two texts' lengths.
+        return self.length * F.normalize(largest - largest.mean(dim=1, keepdim=True))
 
 
 def prototypes(support: Tensor, targets: Tensor) -> Tensor:
@@ -40,7 +46,7 @@ class NonLinearClassifier(nn.Module):
     def __init__(self, n_way: int, size: int, dropout: float, standardise: bool) -> None:
         super().__init__()
         self.lstm = nn.LSTM(1, size, batch_first=True)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.dense = nn.Linear(size, n_way)
         self.standardise = standardise
 
@@ -49,4 +55,4 @@ class NonLinearClassifier(nn.Module):
         if self.standardise:
             distance = F.layer_norm(distance, distance.shape[1:])
         states, _ = self.lstm(distance[..., None])
-        return self.dense(self.dropout(states[:, -1]))
+        return self.dense(self.dropout(states[:, -1].clone()))

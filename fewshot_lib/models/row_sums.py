@@ -25,8 +25,7 @@ class RowSums:
     @cached_property
     def offsets(self) -> Tensor:
         """[outputs], where each output row's run of `sources` begins."""
-        counts = self.targets.bincount(minlength=self.outputs)
-        return counts.cumsum(0) - counts
+        return torch.searchsorted(self.targets, torch.arange(self.outputs, device=self.targets.device))
 
     @cached_property
     def transposed(self) -> "RowSums":

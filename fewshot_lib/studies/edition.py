@@ -15,6 +15,7 @@ from fewshot_lib.experiments.records import (
 )
 from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.hardware import DEVICE_KINDS
 from fewshot_lib.studies import (
     ablation,
     leaderboard,
@@ -59,14 +60,22 @@ def publish_records(parts: Iterable[str], options: Options, only: Collection[str
     try:
         run_all(specs, options, since)
     finally:
-        needed = {record_name(spec, spec.key()) for part in PARTS.values() for spec in part()}
+        needed = needed_names()
         for path in published_files():
             if path.name not in needed:
                 path.unlink()
         for spec in specs:
             is_published = find_record(spec, since, folders=[published_dir()])
             if not is_published and (record := find_record(spec, since)):
+                for kind in DEVICE_KINDS:  # It replaces the published one, whatever device made that.
+                    (published_dir() / record_name(spec, spec.key(kind))).unlink(missing_ok=True)
                 write_record(record, published_dir())
+
+
+def needed_names() -> set[str]:
+    """The names that the edition's records can have."""
+    specs = [spec for part in PARTS.values() for spec in part()]
+    return {record_name(spec, spec.key(kind)) for spec in specs for kind in DEVICE_KINDS}
 
 
 if __name__ == "__main__":
@@ -76,6 +85,7 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", default=(), metavar="METHOD", help="only these methods' runs")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--scheduler")
+    parser.add_argument("--device", default="auto")
     flags = vars(parser.parse_args())
     parts, only = flags.pop("parts"), flags.pop("only")
     try:

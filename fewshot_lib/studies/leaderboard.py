@@ -133,7 +133,7 @@ def standings(wanted: Sequence[Entry] = (), options: Options | None = None) -> p
     """
     rows = [*map(standing, ROWS), from_elsewhere()]  # First, so that a missing record is named at once.
     if options and (new := [entry for entry in wanted if options.fresh or entry not in ROWS]):
-        records = {record.key: record for record in run_all(specs(new), options)}
+        records = {record.spec.key(): record for record in run_all(specs(new), options)}
         rows += [standing(entry, lambda spec: records[spec.key()], "yours") for entry in new]
     return joined(rows)
 

@@ -30,7 +30,7 @@ def verify(options: Options, sample: int | None = None) -> Iterator[Finding]:
         except ValueError as error:
             yield Finding(False, f"{path.name} is damaged: {str(error).splitlines()[0]}")
             continue
-        if record.key != record.spec.key():
+        if record.key != record.spec.key(record.device):
             yield Finding(False, f"{path.name} was made by another revision of the code")
         elif record.spec.study in ("scores", "validation"):
             scored.append(record)

@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator, Sequence
 
 from fewshot_lib.data.corpus import Document
-from fewshot_lib.data.draw import PER_LABEL, deal_labels, draw, label_counts
+from fewshot_lib.data.draw import PER_LABEL, deal_again, deal_labels, draw, label_counts
 from fewshot_lib.data.manifest import Manifest
 from fewshot_lib.data.sources.nltk_files import REUTERS
 
@@ -47,13 +47,8 @@ def draw_multi(stories: Sequence[Document]) -> Manifest:
 
 
 def draw_replicate(seed: int, stories: Sequence[Document]) -> Manifest:
-    """miniReuters with its train and test topics dealt again, and its stories drawn again.
-
-    The validation topics stay. Settings were chosen on them, so none of them may become a test topic.
-    """
-    first = _deal_topics(stories)
-    topics = deal_labels(first["train"] + first["test"], (30, 0, 15), seed)
-    return draw(stories, topics | {"validation": first["validation"]}, multi_label=True, seed=seed)
+    """miniReuters with its train and test topics dealt again, and its stories drawn again."""
+    return draw(stories, deal_again(_deal_topics(stories), seed), multi_label=True, seed=seed)
 
 
 def draw_single(stories: Sequence[Document]) -> Manifest:

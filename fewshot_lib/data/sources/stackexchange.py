@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from fewshot_lib.data.corpus import Document
 from fewshot_lib.data.download import fetch
-from fewshot_lib.data.draw import MULTI_SIZES, SINGLE_SIZES, commonest, deal_labels, draw
+from fewshot_lib.data.draw import MULTI_SIZES, SINGLE_SIZES, commonest, deal_again, deal_labels, draw
 from fewshot_lib.data.manifest import Manifest
 
 _SITES = ("biology", "cooking", "crypto", "robotics")
@@ -35,9 +35,18 @@ def read_cooking() -> Iterator[Document]:
     return read(["cooking"])
 
 
-def draw_single(questions: Sequence[Document]) -> Manifest:
+def _deal_tags(questions: Sequence[Document]) -> dict[str, list[str]]:
     tags = commonest((question for question in questions if len(question.labels) == 1), sum(SINGLE_SIZES))
-    return draw(questions, deal_labels(tags, SINGLE_SIZES), multi_label=False)
+    return deal_labels(tags, SINGLE_SIZES)
+
+
+def draw_single(questions: Sequence[Document]) -> Manifest:
+    return draw(questions, _deal_tags(questions), multi_label=False)
+
+
+def draw_replicate(seed: int, questions: Sequence[Document]) -> Manifest:
+    """The single-label corpus with its train and test tags dealt again, and its questions drawn again."""
+    return draw(questions, deal_again(_deal_tags(questions), seed), multi_label=False, seed=seed)
 
 
 def draw_multi(questions: Sequence[Document]) -> Manifest:

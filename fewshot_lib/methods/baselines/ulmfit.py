@@ -2,13 +2,16 @@
 
 A language model is trained once on general text. For each task it is tuned on the support texts, and then
 becomes a classifier, unfrozen from the top down so that it does not forget what it knew.
+
+The original learns 238,000 words from Wikipedia. Ours reads every word through its pretrained vector, so it
+knows a topic's words although its own small corpus lacks them.
 """
 
-import copy
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import torch
@@ -20,6 +23,7 @@ from torch.nn.utils.rnn import pad_sequence
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples
 from fewshot_lib.data.sources.brown import read_brown
+from fewshot_lib.data.vectors import WordVectors, load_vectors
 from fewshot_lib.data.words import WORDS, tokenize
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Traits
 from fewshot_lib.methods.ranges import DropoutRate, LargeCount, Positive, Steps, Width
@@ -31,6 +35,7 @@ from fewshot_lib.methods.training import (
 from fewshot_lib.models.attentive import cross_entropy, probabilities
 from fewshot_lib.models.awd_lstm import AwdLstm, concat_pool, pooling_head
 
+_UNKNOWN = ""  # No vector is stored under it.
 _PASSAGES = 16  # In a step of language modelling.
 _WINDOW = 32  # Words in a passage.
 _DOCUMENTS = 25  # At most, in a step of the classifier.
@@ -44,15 +49,9 @@ def slanted_triangle(step: int, steps: int, rise: float = 0.1, ratio: float = 32
     return (1 + height * (ratio - 1)) / ratio
 
 
-def descend(
-    groups: Sequence[Sequence[Tensor]],
-    rate: float,
-    steps: int,
-    loss: Callable[[int], Tensor],
-    fall: float = 2.6,
-) -> None:
-    """Adam on the slanted triangle. Each group, from the top down, learns `fall` times more slowly."""
-    rates: list[dict] = [{"params": group, "lr": rate / fall**depth} for depth, group in enumerate(groups)]
+def descend(groups: Sequence[Sequence[Tensor]], rate: float, steps: int, loss: Callable[[int], Tensor]) -> None:
+    """Adam on the slanted triangle. Each group, from the top down, learns 2.6 times more slowly."""
+    rates: list[dict] = [{"params": group, "lr": rate / 2.6**depth} for depth, group in enumerate(groups)]
     optimiser = torch.optim.Adam(rates, betas=(0.7, 0.99), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: slanted_triangle(step, steps))
     weights = [weight for group in groups for weight in group]
@@ -78,18 +77,36 @@ def passages(stream: Tensor) -> Tensor:
     return stream[places % len(stream)]
 
 
-def next_word_loss(model: AwdLstm, windows: Tensor, among: Tensor | None = None) -> Tensor:
-    """Cross-entropy of each next word, over the whole vocabulary or `among` some sorted word ids."""
+def next_word_loss(model: AwdLstm, windows: Tensor) -> Tensor:
+    """Cross-entropy of each next word, among the words that the model has."""
     states = model(windows[:, :-1]).flatten(0, 1)
-    targets = windows[:, 1:].flatten()
-    if among is None:
-        return F.cross_entropy(model.next_word_logits(states), targets)
-    return F.cross_entropy(model.next_word_logits(states, among), torch.searchsorted(among, targets))
+    return F.cross_entropy(model.next_word_logits(states), windows[:, 1:].flatten())
 
 
 def word_ids(words: Iterable[str]) -> dict[str, int]:
-    """An id for each distinct word, in order. Id 0 is left for any other word."""
-    return {word: i for i, word in enumerate(dict.fromkeys(words), start=1)}
+    """An id for each distinct word, in order."""
+    return {word: i for i, word in enumerate(dict.fromkeys(words))}
+
+
+@dataclass(frozen=True)
+class WordEmbedding:
+    """Any word's vector, on the main axes of the commonest words' vectors."""
+
+    vectors: WordVectors
+    mean: Tensor  # [E]
+    axes: Tensor  # [E, size]
+
+    @classmethod
+    def fit(cls, vectors: WordVectors, words: Sequence[str], size: int) -> "WordEmbedding":
+        """Axes beyond those that the vectors have are zeros."""
+        table = torch.from_numpy(vectors.of_words(words)).double()
+        axes = torch.linalg.eigh(table.T.cov()).eigenvectors.flip(1)[:, :size]
+        axes = axes * axes.sum(0).sign()  # Libraries differ in which way they point an axis.
+        return cls(vectors, table.mean(0).float(), F.pad(axes.float(), (0, size - axes.shape[1])))
+
+    def __call__(self, words: Iterable[str]) -> Tensor:
+        """[words, size]."""
+        return (torch.from_numpy(self.vectors.of_words(words)).to(self.mean) - self.mean) @ self.axes
 
 
 def pooled_states(model: AwdLstm, documents: list[Tensor]) -> Tensor:
@@ -104,16 +121,18 @@ class UlmfitLearner(Learner):
 
     method: "Ulmfit"
     model: AwdLstm
-    vocabulary: list[str]
+    embed: WordEmbedding
+    bias_of: Mapping[str, float]  # The output bias of each word that it was pretrained to predict.
     seed: int
 
     @torch.enable_grad()
     def adapt(self, support: Examples) -> Predictor:
-        support_words = [word for text in support.texts for word in self._words(text)]
-        ids = word_ids([*self.vocabulary, *support_words])
+        ids = word_ids(word for text in support.texts for word in self._words(text))
         documents = self._documents(support.texts, ids)
         with seeded(self.seed, support.ids):
-            model = with_vocabulary(self.model, len(ids) + 1).train()
+            rarest = min(self.bias_of.values())
+            biases = torch.tensor([self.bias_of.get(word, rarest) for word in ids])
+            model = self.model.reading(self.embed(ids), biases).train()
             self._tune_language_model(model, documents)
             head = self._train_classifier(model, documents, support)
 
@@ -126,28 +145,34 @@ class UlmfitLearner(Learner):
 
         @torch.no_grad()
         def scores(texts: Sequence[str]) -> np.ndarray:
-            logits = head(pooled_states(model, self._documents(texts, ids)))
+            """A word that the support set lacks keeps its pretrained vector."""
+            all_ids = word_ids([*ids, *(word for text in texts for word in self._words(text))])
+            embedding = self.embed(all_ids)
+            embedding[: len(ids)] = model.embedding
+            reader = model.reading(embedding, torch.zeros(len(all_ids))).eval()
+            logits = head(pooled_states(reader, self._documents(texts, all_ids)))
             return probabilities(logits, support.multi_label).cpu().numpy()
 
         return Rule(scores)
 
     def _words(self, text: str) -> list[str]:
-        return tokenize(text)[: self.method.max_tokens]
+        """An empty text is read as one unknown word."""
+        return tokenize(text)[: self.method.max_tokens] or [_UNKNOWN]
 
     def _documents(self, texts: Sequence[str], ids: dict[str, int]) -> list[Tensor]:
-        """Each text's word ids. An empty text is read as one unknown word."""
-        documents = [[ids.get(word, 0) for word in self._words(text)] for text in texts]
-        return [torch.tensor(document or [0], device=self.model.embedding.device) for document in documents]
+        """Each text's word ids."""
+        documents = [[ids[word] for word in self._words(text)] for text in texts]
+        end_to_end = torch.tensor(list(chain(*documents)), device=self.model.embedding.device)
+        return list(end_to_end.split(list(map(len, documents))))
 
     def _tune_language_model(self, model: AwdLstm, documents: list[Tensor]) -> None:
         """Stage 2: the model learns to predict the support texts, choosing among their words alone."""
-        stream = torch.cat(documents)
-        support_words = stream.unique()
+        stream, method = torch.cat(documents), self.method
 
         def loss(step: int) -> Tensor:
-            return next_word_loss(model, passages(stream), among=support_words)
+            return next_word_loss(model, passages(stream))
 
-        descend(layer_groups(model), self.method.tune_rate, self.method.tune_steps, loss)
+        descend(layer_groups(model), method.tune_rate, method.tune_steps, loss)
 
     def _train_classifier(self, model: AwdLstm, documents: list[Tensor], support: Examples) -> nn.Sequential:
         """Stage 3: train a new head, then the top LSTM too, then everything. Returns the head."""
@@ -166,20 +191,6 @@ class UlmfitLearner(Learner):
         return head
 
 
-def with_vocabulary(model: AwdLstm, words: int) -> AwdLstm:
-    """A copy with rows for more words, drawn with the mean and the spread of the old rows.
-
-    The original starts them all at the mean, but a support set is too short to pull them apart again.
-    """
-    grown = copy.deepcopy(model)
-    for name in ("embedding", "output_bias"):
-        old = model.get_parameter(name).detach()
-        noise = old.new_empty(words - len(old), *old.shape[1:]).normal_()
-        new = old.mean(0) + old.std(0) * noise
-        setattr(grown, name, nn.Parameter(torch.cat([old, new])))
-    return grown
-
-
 @torch.no_grad()
 def perplexity(model: AwdLstm, stream: Tensor) -> float:
     """Of the model, without dropout, on a whole stream of word ids."""
@@ -191,8 +202,9 @@ def perplexity(model: AwdLstm, stream: Tensor) -> float:
 class Ulmfit(Method):
     """Its training is stage 1: a language model of the Brown corpus. It never reads meta-train."""
 
+    vectors: str = "spacy"
     size: Width = 128
-    words: int = Field(default=6000, ge=1, le=1_000_000)  # In the vocabulary.
+    words: int = Field(default=6000, ge=1, le=1_000_000)  # That pretraining chooses among.
     dropout: DropoutRate = 0.1
     pretrain_steps: Steps = 8000
     pretrain_rate: Positive = 0.01
@@ -202,6 +214,7 @@ class Ulmfit(Method):
     classifier_steps: LargeCount = 8  # For each of the three stages of unfreezing.
     classifier_rate: Positive = 0.01
 
+    revision = 2
     traits = Traits(
         adaptation="slowest",
         quick_seconds=220,
@@ -221,8 +234,9 @@ class Ulmfit(Method):
                 held_out_words += tokenize(text)
             else:
                 training_words += tokenize(text)
-        vocabulary = [word for word, _ in Counter(training_words).most_common(self.words)]
-        ids = word_ids(vocabulary)
+        commonest = [word for word, _ in Counter(training_words).most_common(self.words)]
+        embed = WordEmbedding.fit(load_vectors(self.vectors), commonest, self.size)
+        ids = word_ids([_UNKNOWN, *commonest])
         stream = torch.tensor([ids.get(word, 0) for word in training_words], device=context.device)
         held_out = torch.tensor([ids.get(word, 0) for word in held_out_words], device=context.device)
         log_frequency = (stream.bincount() / len(stream)).log()
@@ -232,19 +246,24 @@ class Ulmfit(Method):
             return next_word_loss(model, passages(stream))
 
         with seeded(context.seed):
-            model = AwdLstm(len(vocabulary) + 1, self.size, self.dropout).to(context.device)
-            model.output_bias.data.copy_(log_frequency)  # It starts out knowing how common each word is.
-            descend(layer_groups(model), self.pretrain_rate, self.pretrain_steps, loss, fall=1)
+            # It starts out knowing how common each word is.
+            model = AwdLstm(embed(ids), log_frequency.clone(), self.dropout).to(context.device)
+            model.embedding.requires_grad_(False)  # Else these words would move away from all the others.
+            moving = [[*model.layers.parameters(), model.output_bias]]
+            descend(moving, self.pretrain_rate, self.pretrain_steps, loss)
         facts = {
             "perplexity": perplexity(model, held_out),
             "unigram_perplexity": math.exp(-log_frequency[held_out].mean().item()),
             "parameters": sum(weight.numel() for weight in model.parameters()),
             "words_read": self.pretrain_steps * _PASSAGES * _WINDOW,
         }
-        return Checkpoint(model.cpu().state_dict(), data={"vocabulary": vocabulary}, facts=facts)
+        tensors = model.cpu().state_dict() | {"mean": embed.mean, "axes": embed.axes}
+        return Checkpoint(tensors, data={"vocabulary": list(ids)}, facts=facts)
 
     def load(self, checkpoint: Checkpoint, context: Context) -> Learner:
-        vocabulary = checkpoint.data["vocabulary"]
-        model = AwdLstm(len(vocabulary) + 1, self.size, self.dropout)
-        model.load_state_dict(checkpoint.tensors)
-        return UlmfitLearner(self, model.to(context.device), vocabulary, context.seed)
+        tensors = {name: tensor.to(context.device) for name, tensor in checkpoint.tensors.items()}
+        embed = WordEmbedding(load_vectors(self.vectors), tensors.pop("mean"), tensors.pop("axes"))
+        model = AwdLstm(tensors["embedding"], tensors["output_bias"], self.dropout).to(context.device)
+        model.load_state_dict(tensors)
+        bias_of = dict(zip(checkpoint.data["vocabulary"], model.output_bias.tolist(), strict=True))
+        return UlmfitLearner(self, model, embed, bias_of, context.seed)
