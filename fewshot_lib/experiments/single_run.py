@@ -18,7 +18,14 @@ from fewshot_lib.experiments.measurements import MEASUREMENTS
 from fewshot_lib.experiments.records import Record, write_record
 from fewshot_lib.experiments.spec import PROTOCOL, Spec
 from fewshot_lib.experiments.tracks import holding_to_track
-from fewshot_lib.hardware import choose_device, describe_device, device_kind, one_thread, processor, whole_precision
+from fewshot_lib.hardware import (
+    choose_device,
+    describe_device,
+    device_kind,
+    one_thread,
+    processor,
+    whole_precision,
+)
 from fewshot_lib.methods.protocol import Learner
 from fewshot_lib.methods.scoring import ShuffledQueries
 
@@ -69,7 +76,9 @@ def run(
 @cache
 def _versions() -> dict[str, str]:
     """A machine that only trains networks need not have all of these."""
-    return {name: found.version for name in _PACKAGES for found in islice(metadata.distributions(name=name), 1)}
+    return {
+        name: found.version for name in _PACKAGES for found in islice(metadata.distributions(name=name), 1)
+    }
 
 
 def _test(spec: Spec, learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> dict[str, Any]:

@@ -68,7 +68,7 @@ class StackedMamlLearner(MamlLearner):
 class Maml(MetaMethod):
     """MAML, on the attentive network."""
 
-    encoder_rate: Positive = 0.03
+    encoder_rate: Positive = 0.5
     tasks: Count = 4
     rate: Positive = 2e-3
 

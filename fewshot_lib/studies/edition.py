@@ -20,8 +20,9 @@ from fewshot_lib.studies import (
     ablation,
     leaderboard,
     prompts,
+    ranks,
     replicates,
-    rescaling,
+    stand_in,
     starts,
     targets,
     thresholds,
@@ -35,13 +36,13 @@ PARTS: dict[str, Callable[[], list[Spec]]] = {
     "tuning": tuning.specs,
     "targets": targets.specs,
     "verdicts": lambda: (
-        verdicts.specs() + replicates.specs() + rescaling.specs() + [*thresholds.runs().values()]
+        verdicts.specs() + replicates.specs() + stand_in.specs() + [*thresholds.runs().values()]
     ),
     "chapters": lambda: [
         *(spec for needs in NEEDS.values() for spec in needs(Options(profile="full"))),
         training_spec(),
     ],
-    "starts": starts.specs,
+    "starts": lambda: starts.specs() + ranks.specs(),
     "benchmark": lambda: leaderboard.specs() + ablation.specs(),
     "prompts": prompts.specs,
 }

@@ -49,7 +49,9 @@ def slanted_triangle(step: int, steps: int, rise: float = 0.1, ratio: float = 32
     return (1 + height * (ratio - 1)) / ratio
 
 
-def descend(groups: Sequence[Sequence[Tensor]], rate: float, steps: int, loss: Callable[[int], Tensor]) -> None:
+def descend(
+    groups: Sequence[Sequence[Tensor]], rate: float, steps: int, loss: Callable[[int], Tensor]
+) -> None:
     """Adam on the slanted triangle. Each group, from the top down, learns 2.6 times more slowly."""
     rates: list[dict] = [{"params": group, "lr": rate / 2.6**depth} for depth, group in enumerate(groups)]
     optimiser = torch.optim.Adam(rates, betas=(0.7, 0.99), fused=True)

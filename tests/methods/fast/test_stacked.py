@@ -46,13 +46,17 @@ def assert_scores_as_one_at_a_time(learner, episodes):
 
 
 def test_maml_has_the_plain_forms_loss_gradient_and_scores(vectors, changes, multi_label):
-    method = toy_method("maml-tcn-att", vectors, hidden=6, dropout=0.0, inner_steps=2, test_steps=3, **changes)
+    method = toy_method(
+        "maml-tcn-att", vectors, hidden=6, dropout=0.0, inner_steps=2, test_steps=3, **changes
+    )
     fast, batch = StackedMamlLearner(method, network_of(method)).double(), tasks(multi_label)
     plain, weights = MamlLearner(method, fast.network), list(fast.parameters())
     plain.log_rates = fast.log_rates
     losses = [sum(learner.meta_losses(batch)) for learner in (fast, plain)]
     torch.testing.assert_close(*losses)
-    torch.testing.assert_close(*(torch.autograd.grad(each, weights, materialize_grads=True) for each in losses))
+    torch.testing.assert_close(
+        *(torch.autograd.grad(each, weights, materialize_grads=True) for each in losses)
+    )
     assert_scores_as_one_at_a_time(fast, batch)
 
 
@@ -61,6 +65,8 @@ def test_fine_tuning_drops_the_same_values_and_gives_the_same_scores(vectors, ch
     method = toy_method("random-tcn-att", vectors, hidden=6, tune_steps=3, **changes)
     torch.set_default_dtype(torch.float64)  # For the new heads and networks too.
     try:
-        assert_scores_as_one_at_a_time(kind(method, method, network_of(method), Context()), tasks(multi_label))
+        assert_scores_as_one_at_a_time(
+            kind(method, method, network_of(method), Context()), tasks(multi_label)
+        )
     finally:
         torch.set_default_dtype(torch.float32)
