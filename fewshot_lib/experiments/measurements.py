@@ -20,6 +20,7 @@ from fewshot_lib.experiments.query_sets import query_sets
 from fewshot_lib.methods.baselines.finetune import FineTuner
 from fewshot_lib.methods.embedded import unit
 from fewshot_lib.methods.meta import MetaLearner
+from fewshot_lib.methods.network import AdaptedNetwork
 from fewshot_lib.methods.protocol import Learner
 from fewshot_lib.methods.protonet import PrototypeLearner
 from fewshot_lib.methods.scoring import decide, evaluate, measure
@@ -81,7 +82,9 @@ def focus(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Resu
         texts = episode.support.texts + episode.query.texts
         new_stories = {id_: text for id_, text in zip(ids, texts, strict=True) if id_ not in found}
         if new_stories:
-            traces = learner.adapt(episode.support).trace(list(new_stories.values()))
+            adapted = learner.adapt(episode.support)
+            assert isinstance(adapted, AdaptedNetwork)
+            traces = replace(adapted, history=adapted.history[-1:]).trace(list(new_stories.values()))
             for id_, trace in zip(new_stories, traces, strict=True):
                 found[id_] = spread(trace.attention[-1])
     return {name: _rounded([each[name] for each in found.values()], 3) for name in ("top_word", "in_phrases")}
@@ -96,7 +99,7 @@ def spread(alpha: np.ndarray) -> dict[str, float]:
 
 
 def rank(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Result:
-    """The `effective_rank` of all the vectors c of meta-train and of meta-test, before any task is learned."""
+    """The `effective_rank` of the vectors c of meta-train and of meta-test, before any task is learned."""
     assert isinstance(learner, MetaLearner | FineTuner)
     method, network, result = learner.method, learner.network.eval(), {}
     for split in ("train", "test"):

@@ -120,9 +120,7 @@ def _training_notes(records: Sequence[Record], options: Options) -> list[str]:
     when = "for each setting" if PROFILES[options.profile].published else "at 1 shot only"
     notes = [f"Profile {options.profile} trains {when}{budget}. The seed is {options.seed}."]
     if any(record.spec.settings.get("skip") for record in records):
-        notes.append(
-            'A row with "+ skip" has a skip connection, which the paper neither draws nor rules out.'
-        )
+        notes.append('A row with "+ skip" has a skip connection, which the paper does not rule out.')
     return notes
 
 
