@@ -44,10 +44,8 @@ def ranks_and_scores() -> pd.DataFrame:
         label = METHODS[method].label + ("" if reading == DRAWN else f", {reading}")
         rows.append((label, "vectors", "effective rank", rank(method, reading)))
         rows += [(label, "micro-F1", shots(k), replicated_score(method, k, reading=reading)) for k in SHOTS]
-    notes = (
-        f"With 95% intervals over {len(REPLICATES)} replicates. The rank is of the test stories' vectors, "
-    )
-    notes += "before any task is learned. A start that is trained was trained at 5 shots for it."
+    notes = f"With 95% intervals over {len(REPLICATES)} replicates. The rank is of the test stories' "
+    notes += "vectors, before any task is learned. For it, the trained starts are those of 5 shots."
     title = "How many directions the document vectors use, on minireuters"
     return answer(
         rows, "label group measure value", title=title, notes=notes, afresh=records_command("starts")

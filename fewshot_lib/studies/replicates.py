@@ -63,12 +63,11 @@ def replicated_score(method: str, k_shot: int = 1, **run: Any) -> Estimate:
 
 def paired_gaps(first: Sequence[Spec], second: Sequence[Spec], measure: str | None = None) -> list[float]:
     """The mean paired difference in each replicate. It is NaN where either run diverged."""
-    return [
-        np.nan
-        if any(published(spec).diverged for spec in pair)
-        else np.mean(differences(*measured(pair, measure)))
-        for pair in zip(first, second, strict=True)
-    ]
+    gaps = []
+    for pair in zip(first, second, strict=True):
+        diverged = any(published(spec).diverged for spec in pair)
+        gaps.append(np.nan if diverged else float(np.mean(differences(*measured(pair, measure)))))
+    return gaps
 
 
 def over_replicates(first: Sequence[Spec], second: Sequence[Spec]) -> Difference:

@@ -1,7 +1,8 @@
 """The same search for each family of methods, under each reading of its paper.
 
 Each has five trials. A trial is scored on the meta-validation of a multi-label and a single-label corpus,
-at 1 and at 5 shots, with the stopping rule that the method is published with. `tuning.py` finds the winner.
+at 1 and at 5 shots, with the stopping rule that the method is published with. The attentive networks have
+three searches each, and so use miniReuters alone. `tuning.py` finds the winners.
 """
 
 from collections.abc import Mapping
@@ -22,7 +23,7 @@ SKIP: Reading = "with a skip"  # As drawn, but each TCN has a skip connection.
 READINGS = (DRAWN, PRINTED, SKIP)
 
 CORPORA = ("minireuters", "ministack-single")
-_EPISODES = {"fast": 200, "slow": 60, "slowest": 10}
+_EPISODES = {"fast": 200, "slow": 100, "slowest": 10}
 
 
 @dataclass(frozen=True)
@@ -61,67 +62,63 @@ def _one_setting(method: str, name: str, *values: float) -> Search:
     return Search(method, (name,), tuple((value,) for value in values))
 
 
+def _of_network(method: str, names: tuple[str, ...], *values: tuple[Any, ...], **more: Any) -> Search:
+    return Search(method, names, values, corpora=CORPORA[:1], **more)
+
+
 def _as_printed(method: str, names: tuple[str, ...], *values: tuple[Any, ...]) -> Search:
     """The document vector is then far shorter, so the trials need rates of another size."""
-    return Search(method, names, values, fixed={"scale": 0}, reading=PRINTED)
+    return _of_network(method, names, *values, fixed={"scale": 0}, reading=PRINTED)
 
 
 # A meta-learner's last two trials train as it is tested: with as many inner steps, and on whole texts.
 _AS_TESTED = ("inner_steps", "test_steps", "train_tokens")
-ATAML_SEARCH = Search(
+ATAML_SEARCH = _of_network(
     "ataml-tcn-att",
     ("rate", "attention_rate", *_AS_TESTED),
-    (
-        (1e-3, 0.03, 5, 40, 48),
-        (3e-4, 0.1, 5, 40, 24),
-        (3e-4, 0.03, 5, 40, 48),
-        (3e-4, 0.03, 10, 10, 48),
-        (3e-4, 0.03, 5, 40, None),
-    ),
+    (1e-3, 0.03, 5, 40, 48),
+    (3e-4, 0.1, 5, 40, 24),
+    (3e-4, 0.03, 5, 40, 48),
+    (3e-4, 0.03, 10, 10, 48),
+    (3e-4, 0.03, 5, 40, None),
     dear=(3, 4),
 )
-MAML_SEARCH = Search(
+MAML_SEARCH = _of_network(
     "maml-tcn-att",
     ("rate", "encoder_rate", *_AS_TESTED),
-    (
-        (2e-3, 0.03, 5, 40, 48),
-        (2e-3, 0.5, 5, 40, 48),
-        (5e-4, 0.5, 5, 40, 48),
-        (5e-4, 0.5, 10, 10, 48),
-        (5e-4, 0.5, 5, 40, None),
-    ),
+    (2e-3, 0.03, 5, 40, 48),
+    (2e-3, 0.5, 5, 40, 48),
+    (5e-4, 0.5, 5, 40, 48),
+    (5e-4, 0.5, 10, 10, 48),
+    (5e-4, 0.5, 5, 40, None),
     dear=(3, 4),
 )
 _TRANSFER = ("rate", "tune_rate", "tune_head_rate", "train_tokens")
 _OF_TCNS = (
     ATAML_SEARCH,
     MAML_SEARCH,
-    Search(
+    _of_network(
         "random-tcn-att",
         ("tune_rate", "tune_head_rate"),
-        ((3e-3, 0.03), (1e-3, 0.03), (3e-3, 0.1), (3e-3, 0.015), (6e-3, 0.03)),
+        *((3e-3, 0.03), (1e-3, 0.03), (3e-3, 0.1), (3e-3, 0.015), (6e-3, 0.03)),
     ),
-    Search(
+    _of_network(
         "pretrained-tcn-att",
         _TRANSFER,
-        (
-            (2e-4, 1e-3, 0.03, 48),
-            (2e-4, 3e-3, 0.03, 48),
-            (6e-4, 3e-3, 0.1, 48),
-            (2e-4, 3e-3, 0.015, 24),
-            (6e-4, 1e-3, 0.03, 96),
-        ),
+        (2e-4, 1e-3, 0.03, 48),
+        (2e-4, 3e-3, 0.03, 48),
+        (6e-4, 3e-3, 0.1, 48),
+        (2e-4, 3e-3, 0.015, 24),
+        (6e-4, 1e-3, 0.03, 96),
     ),
-    Search(
+    _of_network(
         "supervised-tcn-att",
         _TRANSFER,
-        (
-            (2e-3, 3e-3, 0.03, 48),
-            (2e-3, 1e-3, 0.03, 48),
-            (6e-4, 1e-3, 0.1, 48),
-            (2e-3, 3e-3, 0.015, 24),
-            (6e-4, 3e-3, 0.03, 96),
-        ),
+        (2e-3, 3e-3, 0.03, 48),
+        (2e-3, 1e-3, 0.03, 48),
+        (6e-4, 1e-3, 0.1, 48),
+        (2e-3, 3e-3, 0.015, 24),
+        (6e-4, 3e-3, 0.03, 96),
     ),
 )
 

@@ -1,6 +1,6 @@
 """Which trial wins each of the `searches`?
 
-The highest mean of a trial's four scores wins, and of trials that tie to one decimal, the earlier. One that
+The highest mean of a trial's scores wins, and of trials that tie to one decimal, the earlier. One that
 diverges loses. One that takes twice as long as the others must lead them by more than a point.
 """
 
@@ -15,7 +15,7 @@ from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.studies.answers import answer
 from fewshot_lib.studies.commands import records_command
 from fewshot_lib.studies.published import score_and_record
-from fewshot_lib.studies.searches import ATAML_SEARCH, SEARCHES, SIGNATURES_SEARCH, Search, Trial
+from fewshot_lib.studies.searches import ATAML_SEARCH, CORPORA, SEARCHES, SIGNATURES_SEARCH, Search, Trial
 
 ALL_SEARCHES = (*chain(*SEARCHES.values()), SIGNATURES_SEARCH)
 PRICE = 1.0  # In points, of a trial that is dear.
@@ -28,7 +28,10 @@ def step_specs() -> dict[str, list[Spec]]:
     The meta-learners were to take up the larger step if its mean came out more than a point higher.
     """
     trials: dict[str, Trial] = {"the same rate as at 5-way": {}, "twice that": {"per_label_step": True}}
-    return {name: replace(ATAML_SEARCH, shots=(5,)).specs(trial, n_way=10) for name, trial in trials.items()}
+    return {
+        name: replace(ATAML_SEARCH, corpora=CORPORA, shots=(5,)).specs(trial, n_way=10)
+        for name, trial in trials.items()
+    }
 
 
 def specs() -> list[Spec]:
