@@ -1,5 +1,6 @@
 """The device, threads and processes that work is done on. Importing this file does not import torch."""
 
+import ctypes
 import os
 import platform
 from collections.abc import Iterator
@@ -81,6 +82,14 @@ def one_thread() -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(before)
+
+
+def keep_freed_memory() -> None:
+    """Let glibc reuse large blocks. Handing each one back costs up to a quarter of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        libc, mmap_threshold, trim_threshold = ctypes.CDLL(None), -3, -1
+        libc.mallopt(mmap_threshold, 2**25)
+        libc.mallopt(trim_threshold, 2**28)
 
 
 def default_jobs() -> int:

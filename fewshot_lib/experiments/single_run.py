@@ -22,6 +22,7 @@ from fewshot_lib.hardware import (
     choose_device,
     describe_device,
     device_kind,
+    keep_freed_memory,
     one_thread,
     processor,
     whole_precision,
@@ -41,6 +42,7 @@ def run(
     context = context_of(spec, device, progress)
     corpus = spec.load_corpus()
     episodes = sample_episodes(corpus.test, spec.n_way, spec.k_shot, spec.episodes, spec.seed)
+    keep_freed_memory()
     with _ONE_AT_A_TIME, one_thread(), whole_precision():
         training = train_once(spec, context, since)
         start = time.perf_counter()

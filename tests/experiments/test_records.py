@@ -73,3 +73,13 @@ def test_a_run_that_lacks_a_setting_is_refused_and_not_given_the_default(cache):
 
 def test_a_stored_run_knows_its_track_whatever_settings_it_lacks():
     assert read_record(FORMAT_1).spec.track == "examples"
+
+
+def test_a_users_own_record_serves_one_kind_of_device_and_a_published_one_any(cache, published):
+    spec = make_spec("knn", "minireuters", Options())
+    made = read_record(FORMAT_1).model_copy(update={"spec": spec, "key": spec.key("cuda"), "device": "cuda"})
+    assert spec.training_key("cuda") != spec.training_key()
+    write_record(made)
+    assert [find_record(spec, device=kind) for kind in ("cuda", "cpu")] == [made, None]
+    write_record(made, published)
+    assert find_record(spec, device="cpu") == made

@@ -14,7 +14,7 @@ from toy import KEYWORDS, toy_corpus, toy_learner, toy_method
 from fewshot_lib.data.episodes import sample_episodes
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.methods.ataml import Ataml
-from fewshot_lib.methods.baselines.finetune import Pretrained, Transferred
+from fewshot_lib.methods.baselines.finetune import FineTuningSettings, Pretrained, Transferred
 from fewshot_lib.methods.baselines.shallow import Shallow
 from fewshot_lib.methods.baselines.ulmfit import Ulmfit
 from fewshot_lib.methods.hybrid import HybridProtoNet
@@ -44,12 +44,13 @@ READING = {"max_tokens": 64}
 PINNED_SETTINGS = {  # A method has those of each class that it belongs to.
     NetworkMethod: READING,
     WindowedTrainingSettings: {"doubling": False, "patience": 8, "train_tokens": None},
-    MetaMethod: {"attention_rate": 0.1, "bias_rate": 0.6},
+    FineTuningSettings: {"tune_rate": 3e-3, "tune_head_rate": 0.03},
+    MetaMethod: {"attention_rate": 0.1, "bias_rate": 0.6, "inner_steps": 5},
     Ataml: {"rate": 5e-4},
-    Maml: {"rate": 1e-3, "patience": 2},
-    ProtoNet: READING | {"rate": 3e-3, "queries": 10},
+    Maml: {"rate": 1e-3, "encoder_rate": 0.03},
+    ProtoNet: READING | {"rate": 3e-3, "queries": 10, "length": 8},
     HybridProtoNet: {"rate": 1e-3, "queries": 5, "head_rate": 0.01, "dropout": 0.2},
-    Transferred: {"patience": 4},
+    Transferred: {"rate": 2e-3},
     Pretrained: {"tune_rate": 1e-3},
     Ulmfit: {"max_tokens": 64, "tune_rate": 0.02, "classifier_rate": 0.01},
     Shallow: {"max_tokens": None, "svm_cost": 0.03, "smoothing": 0.01},

@@ -5,7 +5,12 @@ from toy import toy_corpus
 
 from fewshot_lib.errors import Diverged
 from fewshot_lib.methods.protocol import Context, Learner, Rule
-from fewshot_lib.methods.training import TrainingSettings, steps_to_check, train_with_early_stopping
+from fewshot_lib.methods.training import (
+    TrainingSettings,
+    WindowedTrainingSettings,
+    steps_to_check,
+    train_with_early_stopping,
+)
 
 
 class RightOnlyNearFour(torch.nn.Module, Learner):
@@ -49,12 +54,26 @@ def test_doubling_checks_start_at_step_zero_and_end_at_the_last():
     assert steps_to_check(TrainingSettings(steps=60, check_every=20)) == [20, 40, 60]
 
 
-def test_the_untrained_start_is_kept_if_no_step_improves_on_it():
+def test_the_untrained_start_is_measured_but_never_kept():
     model = RightOnlyNearFour()
     model.weight.data += 4
     settings = TrainingSettings(steps=50, rate=1, check_every=2, patience=3, doubling=True)
     validation = toy_corpus(True).validation
     checkpoint = train_with_early_stopping(settings, model, lambda _: [-model.weight], validation, Context())
-    assert checkpoint.tensors["weight"].item() == 4
-    assert checkpoint.facts == {"best_step": 0}
-    assert [row["step"] for row in checkpoint.curve] == [0, 2, 4, 8]
+    assert checkpoint.tensors["weight"].item() == pytest.approx(6)
+    assert checkpoint.facts == {"best_step": 2}
+    assert [row["step"] for row in checkpoint.curve] == [0, 2, 4, 8, 16]
+    assert checkpoint.curve[0]["validation"] > checkpoint.curve[1]["validation"]
+
+
+@pytest.mark.parametrize(
+    ("step", "scores", "stops"),
+    [
+        (320, [60, 50, 40, 30], False),  # It may be in a dip.
+        (640, [50, 55, 60, 61, 62.5], False),
+        (640, [50, 55, 60, 61, 61.9], True),
+        (640, [50, 64, 60, 58, 62], True),  # It has risen, but not above its best.
+    ],
+)
+def test_the_papers_networks_train_until_a_doubling_gains_no_point(step, scores, stops):
+    assert WindowedTrainingSettings().has_levelled_off(step, scores) == stops

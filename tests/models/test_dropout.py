@@ -3,39 +3,31 @@
 import pytest
 import torch
 
-from fewshot_lib.methods.fast.dropout import reusing_masks
-from fewshot_lib.models.attentive import AttentiveNetwork
-from fewshot_lib.models.encoders import ENCODERS
-from fewshot_lib.models.tokens import Tokens
-
-TOKENS = Tokens(torch.eye(5), torch.arange(500) % 5, torch.tensor([1, 99, 400]))
+from fewshot_lib.models.dropout import Dropout
 
 
-def network_of(encoder):
+@pytest.mark.parametrize("rate", [0.2, 0.5])
+def test_it_drops_its_share_of_every_feature_and_keeps_the_mean(rate):
     torch.manual_seed(0)
-    return AttentiveNetwork(ENCODERS[encoder](5, 64, 0.25), torch.zeros(5), attentive=True)
+    dropped = Dropout(rate)(torch.ones(20_000, 8))
+    torch.testing.assert_close((dropped == 0).float().mean(0), torch.full((8,), rate), atol=0.015, rtol=0)
+    assert dropped.max() == pytest.approx(1 / (1 - rate))
 
 
-def states(network):
-    torch.manual_seed(1)
-    return network.encoder(TOKENS)
-
-
-def test_a_mask_keeps_the_mean_and_is_another_each_time():
-    network = network_of("tcn")
-    with reusing_masks(network):
-        network(TOKENS)
-        first, second = (network.encoder.dropout(torch.ones(500, 64)) for _ in range(2))
-    assert (first == 0).float().mean().item() == pytest.approx(0.25, abs=0.01)
-    assert first.mean().item() == pytest.approx(1, abs=0.02)
+def test_two_masks_are_independent():
+    torch.manual_seed(0)
+    first, second = (Dropout(0.25)(torch.ones(500, 64)) for _ in range(2))
     assert ((first == 0) & (second == 0)).float().mean().item() == pytest.approx(0.25**2, abs=0.01)
 
 
-@pytest.mark.parametrize("training", [True, False])
-@pytest.mark.parametrize("encoder", ENCODERS)
-def test_only_a_tcn_in_training_reads_other_masks_and_only_inside_the_block(encoder, training):
-    network = network_of(encoder).train(training)
-    before = states(network)
-    with reusing_masks(network):
-        assert torch.equal(states(network), before) != (training and encoder == "tcn")
-    assert torch.equal(states(network), before)
+def test_a_longer_input_begins_with_the_same_mask():
+    """So the padding of a stack of tasks changes no task's mask."""
+    masks = []
+    for rows in 10, 5000:
+        torch.manual_seed(0)
+        masks.append(Dropout(0.5)(torch.ones(rows, 64))[:10])
+    assert torch.equal(*masks)
+
+
+def test_outside_training_it_changes_nothing():
+    assert Dropout(0.5).eval()(torch.ones(9, 9)).eq(1).all()

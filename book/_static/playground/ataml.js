@@ -61,7 +61,8 @@ export class Ataml {
       const words = this.words(text).words.map(({ word }) => word);
       const vectors = (words.length ? words : [""]).map((word) => this.vectors.vector(word));
       const centred = vectors.map((vector) => weightedSum([vector, this.wordMean], [1, -1]));
-      states = this.second.apply(this.first.apply(centred));
+      const phrases = this.second.apply(this.first.apply(centred));
+      states = phrases.map((phrase, t) => weightedSum([phrase, centred[t]], [1, 1])); // The skip connection.
     }
     this.#encoded.delete(text); // A Map keeps its order, so the first key is the one longest unused.
     this.#encoded.set(text, states);

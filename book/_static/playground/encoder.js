@@ -1,4 +1,4 @@
-// Equation 1 of the ATAML paper: the TCN of fewshot_lib/models/encoders.py. No task changes its weights.
+// Equation 1 of the ATAML paper: a layer of the TCN in fewshot_lib/models/encoders.py. No task changes it.
 
 /** @import { Vector } from "./algebra.js" */
 

@@ -6,6 +6,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 import torch
+from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
@@ -13,11 +14,12 @@ from toy import toy_corpus, toy_learner, toy_method
 
 from fewshot_lib.data.corpus import Document
 from fewshot_lib.data.episodes import Examples, sample_episodes
+from fewshot_lib.data.vectors import load_vectors
 from fewshot_lib.methods.baselines import ulmfit
 from fewshot_lib.methods.baselines.doc2vecc import corruption
 from fewshot_lib.methods.baselines.tfidf import TfIdf
 from fewshot_lib.methods.protocol import Context
-from fewshot_lib.models.awd_lstm import AwdLstm, concat_pool
+from fewshot_lib.models.awd_lstm import concat_pool
 from fewshot_lib.models.prototypical import distances, prototypes
 
 CORPUS = toy_corpus(False)
@@ -103,13 +105,32 @@ def test_each_lower_group_learns_more_slowly():
 
 
 def test_ulmfit_tunes_the_language_model_and_then_unfreezes_from_the_top(vectors, monkeypatch):
-    stages = []
+    learner, stages = toy_learner(toy_method("ulmfit", vectors), CORPUS), []
     monkeypatch.setattr(
         ulmfit, "descend", lambda groups, *_: stages.append([id(group[0]) for group in groups])
     )
-    ulmfit.UlmfitLearner(toy_method("ulmfit", vectors), AwdLstm(2, 64, 0.1), ["the"], 0).adapt(TASK.support)
+    learner.adapt(TASK.support)
     [top, bottom, embedding], [head], second, third = stages
     assert (second, third) == ([head, top], [head, top, bottom, embedding])
+
+
+def test_ulmfits_embedding_is_the_principal_components_of_the_word_vectors(vectors):
+    table, words = (
+        load_vectors(vectors),
+        sorted({word for text in CORPUS.train.texts for word in text.split()}),
+    )
+    ours = ulmfit.WordEmbedding.fit(table, words[:-5], size=4)(words).numpy()
+    theirs = PCA(4, svd_solver="full").fit(table.of_words(words[:-5])).transform(table.of_words(words))
+    np.testing.assert_allclose(np.abs(ours), np.abs(theirs), atol=1e-3)
+
+
+def test_a_texts_length_does_not_set_the_length_of_its_embedding(vectors):
+    texts = [TASK.support.texts[0], " ".join(CORPUS.train.texts)]
+    for length, expected in (8, pytest.approx(1)), (0, pytest.approx(3, abs=1.9)):
+        short, long = toy_learner(toy_method("protonet-untrained", vectors, length=length), CORPUS).embed(
+            texts
+        )
+        assert (long.norm() / short.norm()).item() == expected
 
 
 def test_concat_pooling_by_hand():
