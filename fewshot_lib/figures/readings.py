@@ -18,7 +18,6 @@ from fewshot_lib.figures.style import (
     RED,
     key,
     legend_below,
-    show,
     show_wide_and_narrow,
 )
 from fewshot_lib.studies.answers import shots
