@@ -25,7 +25,10 @@ class RowSums:
     @cached_property
     def offsets(self) -> Tensor:
         """[outputs], where each output row's run of `sources` begins."""
-        return torch.searchsorted(self.targets, torch.arange(self.outputs, device=self.targets.device))
+        counts = self.targets.new_zeros(self.outputs).scatter_add_(
+            0, self.targets, torch.ones_like(self.targets)
+        )
+        return counts.cumsum(0) - counts
 
     @cached_property
     def transposed(self) -> "RowSums":

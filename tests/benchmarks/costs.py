@@ -42,10 +42,7 @@ def _work(kind, documents=1, length=1, episodes=0):
     words = np.array([word for text in load_corpus("minireuters").train.texts for word in tokenize(text)])
     labels = tuple(map(str, range(15)))
     texts = (Document("", " ".join(rng.choice(words, tokens)), (label,)) for label in labels * 20 * documents)
-    split, method = (
-        Split(labels, tuple(texts), multi_label=True),
-        kind(max_tokens=tokens, arithmetic="bfloat16"),
-    )
+    split, method = Split(labels, tuple(texts), multi_label=True), kind(max_tokens=tokens)
     learner = method.learner(method.network(torch.zeros(300), Context()))
     tasks = sample_episodes(split, 5, documents, episodes or method.tasks, n_query=5 * documents)
     if episodes:

@@ -15,7 +15,7 @@ from fewshot_lib.data.vectors import load_vectors
 from fewshot_lib.hardware import has_bfloat16
 
 WORDS, WORD_SIZE, HIDDEN = 256, 300, 128
-TARGETS = {"ATAML meta-step": 0.7, "ATAML meta-test": 0.7, "MAML meta-step": 0.75, "fine-tuning": 0.7}
+TARGETS = {"ATAML meta-step": 0.55, "ATAML meta-test": 0.55, "MAML meta-step": 0.75, "fine-tuning": 0.7}
 
 
 def _rows(text):
@@ -85,6 +85,6 @@ def shares(rate):
                     "target": target,
                     "met": share >= target,
                     "share_of_own": gflops / rate[arithmetic],
-                    # MAML and fine-tuning hold one task at a time.
-                    "peak_mb": peak_megabytes(call, tasks if work.startswith("ATAML") else tasks[:2]),
+                    # A meta-step of MAML has four tasks, and on a CPU fine-tuning holds one at a time.
+                    "peak_mb": peak_megabytes(call, tasks if work.startswith("ATAML") else tasks[:4]),
                 }

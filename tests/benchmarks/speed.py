@@ -13,7 +13,7 @@ from tabulate import tabulate
 from works import SETTINGS
 
 from fewshot_lib.experiments.records import published_dir
-from fewshot_lib.hardware import one_thread, processor
+from fewshot_lib.hardware import keep_freed_memory, one_thread, processor
 
 
 def show(title, rows):
@@ -25,6 +25,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--record", action="store_true", help="store the figures for the book's chapter")
     record = parser.parse_args().record
+    keep_freed_memory()  # As in a run. The peers have it too.
     with one_thread():
         rate = rates()
         about = " and ".join(f"{gflops:.0f} GFLOP/s in {kind}" for kind, gflops in rate.items())

@@ -44,6 +44,12 @@ class EncodedTexts:
         """[S, n]. A task with fewer than n texts repeats its own, as `stack_padded` does."""
         return stack_padded([np.array([self.number_of[text] for text in texts]) for texts in texts_of_tasks])
 
+    def grams(self, numbers: Tensor) -> Tensor:
+        """SᵀS [n, H, H] for the texts of those `numbers`. Each has its own length, and so no padding."""
+        states_of, wanted = self.states.split(self.tokens.lengths.tolist()), numbers.tolist()
+        gram_of = {number: states_of[number].T @ states_of[number] for number in set(wanted)}
+        return torch.stack([gram_of[number] for number in wanted])
+
     def pooling(
         self, texts_of_tasks: Sequence[Sequence[str]], attentive: bool, at_every_step: bool = False
     ) -> Pooling:
@@ -64,17 +70,19 @@ class AttentivePooling:
     def __init__(self, encoded: EncodedTexts, numbers: np.ndarray, at_every_step: bool) -> None:
         self.grid = lay_out(numbers, encoded.states.device)
         self.lengths = encoded.tokens.lengths[torch.from_numpy(numbers)][..., None].to(encoded.dtype)
-        states = self.states = encoded.tokens.pad(encoded.states, self.grid.text_of_line)  # [lines, T, H]
-        # Equation 2 is c = SᵀS θ_ATT / T. The Gram matrix SᵀS halves the cost of each use, so it pays once a
-        # text serves many steps or tasks. But in meta-training its own gradient costs more than it saves.
-        used_often = at_every_step or self.grid.task_of_slot.shape[1] > states.shape[1] / 2
-        pays = used_often and not states.requires_grad
-        self.gram = states.mT @ states if pays else None
+        width, size = self.grid.task_of_slot.shape[1], encoded.states.shape[1]
+        longest = int(self.lengths.max())
+        # Equation 2 is c = SᵀS θ_ATT / T. The Gram matrix SᵀS makes each use cheaper, so it pays once a text
+        # serves many steps or tasks. In meta-training it has a gradient too, and pays only for long texts.
+        used_often = at_every_step or width > longest / 2
+        self.has_gram = used_often and (longest >= size or not encoded.states.requires_grad)
+        lines = self.grid.text_of_line
+        self.matrices = encoded.grams(lines) if self.has_gram else encoded.tokens.pad(encoded.states, lines)
 
     def __call__(self, attention: Tensor | None) -> Tensor:
         assert attention is not None
-        theta = F.embedding(self.grid.task_of_slot, attention).to(self.states)  # [lines, width, H]
-        sums = theta @ self.states.mT @ self.states if self.gram is None else theta @ self.gram
+        theta = F.embedding(self.grid.task_of_slot, attention).to(self.matrices)  # [lines, width, H]
+        sums = theta @ self.matrices if self.has_gram else theta @ self.matrices.mT @ self.matrices
         return F.embedding(self.grid.slot_of_use, sums.flatten(0, 1)).to(self.lengths) / self.lengths
 
 
