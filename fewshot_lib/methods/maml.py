@@ -9,6 +9,7 @@ in `ataml.py` shows the outer loop.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from torch import Tensor
 
 from fewshot_lib.data.episodes import Episode, Examples
 from fewshot_lib.methods.fast.batching import Task, repeated
-from fewshot_lib.methods.fast.stacked import StackedNetwork, can_stack, pays_at_test
+from fewshot_lib.methods.fast.stacked import StackedNetwork, mask_places, should_stack
 from fewshot_lib.methods.meta import MetaLearner, MetaMethod
 from fewshot_lib.methods.network import SMOKE_NETWORK
 from fewshot_lib.methods.protocol import Traits
@@ -45,24 +46,21 @@ class MamlLearner(MetaLearner):
 
 
 class StackedMamlLearner(MamlLearner):
-    """The same sums for many tasks at once. Our runs use it, and a test holds it to the plain form."""
+    """The same sums for many tasks at once, on a GPU. A test holds it to the plain form."""
 
     def meta_losses(self, tasks: Sequence[Episode]) -> Iterator[Tensor]:
-        fast_weights = self._stacked_fast_weights([task.support for task in tasks])
-        yield self._stacked.loss_on([task.query for task in tasks])(fast_weights) / len(tasks)
+        places = [mask_places(self.network, passes=self.method.inner_steps + 1) for _ in tasks]
+        stacked = StackedNetwork(self.method, self.network, places)
+        fast_weights = self._stacked_fast_weights(stacked, [task.support for task in tasks])
+        yield stacked.loss_on([task.query for task in tasks])(fast_weights) / len(tasks)
 
     def score_tasks(self, tasks: Sequence[Task]) -> Iterator[np.ndarray]:
-        if pays_at_test(self.eval().network):
-            return self._stacked.score_tasks(tasks, self._stacked_fast_weights)
-        return super().score_tasks(tasks)
+        stacked = StackedNetwork(self.method, self.eval().network)
+        return stacked.score_tasks(tasks, partial(self._stacked_fast_weights, stacked))
 
-    def _stacked_fast_weights(self, supports: Sequence[Examples]) -> Weights:
+    def _stacked_fast_weights(self, stacked: StackedNetwork, supports: Sequence[Examples]) -> Weights:
         theta = repeated(self.network.initial_weights(n_way=len(supports[0].labels)), len(supports))
-        return self.inner_loop(theta, self._stacked.loss_on(supports), only_last=True)[-1]
-
-    @property
-    def _stacked(self) -> StackedNetwork:
-        return StackedNetwork(self.method, self.network)
+        return self.inner_loop(theta, stacked.loss_on(supports), only_last=True)[-1]
 
 
 class Maml(MetaMethod):
@@ -85,4 +83,4 @@ class Maml(MetaMethod):
         return super().inner_rates() | {"encoder": self.encoder_rate}
 
     def learner(self, network: AttentiveNetwork) -> MetaLearner:
-        return (StackedMamlLearner if can_stack(network) else MamlLearner)(self, network)
+        return (StackedMamlLearner if should_stack(network) else MamlLearner)(self, network)

@@ -85,6 +85,6 @@ def shares(rate):
                     "target": target,
                     "met": share >= target,
                     "share_of_own": gflops / rate[arithmetic],
-                    # A meta-step of MAML has four tasks, and on a CPU fine-tuning holds one at a time.
-                    "peak_mb": peak_megabytes(call, tasks if work.startswith("ATAML") else tasks[:4]),
+                    # MAML and fine-tuning hold one task at a time.
+                    "peak_mb": peak_megabytes(call, tasks if work.startswith("ATAML") else tasks[:2]),
                 }

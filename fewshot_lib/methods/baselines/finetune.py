@@ -19,13 +19,12 @@ from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples, sample_episode
 from fewshot_lib.data.windows import in_windows
 from fewshot_lib.methods.fast.batching import Task
-from fewshot_lib.methods.fast.stacked import StackedNetwork, pays_at_test
+from fewshot_lib.methods.fast.stacked import StackedNetwork, mask_places, should_stack
 from fewshot_lib.methods.network import SMOKE_NETWORK, AdaptedNetwork, NetworkMethod
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor, Traits
 from fewshot_lib.methods.ranges import Count, LargeCount, Positive
 from fewshot_lib.methods.training import WindowedTrainingSettings, seeded, train_with_early_stopping
 from fewshot_lib.models.attentive import AttentiveNetwork, Weights, task_specific
-from fewshot_lib.models.dropout import PLACES
 
 
 class FineTuningSettings(BaseModel):
@@ -79,7 +78,7 @@ class FineTuner(Learner):
         return weights
 
     def score_tasks(self, tasks: Sequence[Task]) -> Iterator[np.ndarray]:
-        if pays_at_test(self.network):
+        if should_stack(self.network):
             return StackedNetwork(self.method, self.network).score_tasks(tasks, self._adapt_stacked)
         return super().score_tasks(tasks)
 
@@ -88,9 +87,8 @@ class FineTuner(Learner):
         starts, places = [self.start(support) for support in supports], []
         for support in supports:
             with seeded(self.context.seed, support.ids):
-                places.append(torch.randint(PLACES, (2 * self.recipe.tune_steps,)))  # A step needs up to two.
-        places_of_masks = iter(torch.stack(places, dim=1).to(self.context.device))
-        stacked = StackedNetwork(self.method, self.network, lambda: next(places_of_masks))
+                places.append(mask_places(self.network, passes=self.recipe.tune_steps))
+        stacked = StackedNetwork(self.method, self.network, places)
         start = {name: torch.stack([each[name] for each in starts]) for name in starts[0]}
         return self._descend(start, stacked.loss_on(supports))
 

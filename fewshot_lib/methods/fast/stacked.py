@@ -24,16 +24,16 @@ from fewshot_lib.models.row_sums import RowSums
 from fewshot_lib.models.tokens import Tokens
 
 _TEXTS_AT_ONCE = 800  # They take about 2 GB.
-type Places = Callable[[], Tensor]  # Gives where each task's next dropout mask starts, [S].
 
 
-def can_stack(network: AttentiveNetwork) -> bool:
-    return not isinstance(network.encoder, BiLSTM)
+def should_stack(network: AttentiveNetwork) -> bool:
+    """A CPU is faster with one task at a time, since that fits in its cache. An LSTM has no stacked form."""
+    return not (network.word_mean.is_cpu or isinstance(network.encoder, BiLSTM))
 
 
-def pays_at_test(network: AttentiveNetwork) -> bool:
-    """A CPU is faster with one task's whole texts at a time, since those fit in its cache."""
-    return can_stack(network) and not network.word_mean.is_cpu
+def mask_places(network: AttentiveNetwork, passes: int) -> Tensor:
+    """Where dropout's masks would start in some passes of the plain network, if it drew them now."""
+    return torch.randint(PLACES, (passes * (2 if isinstance(network.encoder, TCN) else 1),))
 
 
 def _spread(task: Tensor, counts: Tensor) -> tuple[Tensor, int]:
@@ -81,13 +81,14 @@ class StackedTokens:
         )
 
 
-@dataclass(frozen=True)
 class StackedNetwork:
-    """The `network` with other weights for each task. In training, `places` chooses dropout's masks."""
+    """The `network` with other weights for each task. Training needs each task's `mask_places`."""
 
-    method: NetworkMethod
-    network: AttentiveNetwork
-    places: Places | None = None
+    def __init__(
+        self, method: NetworkMethod, network: AttentiveNetwork, places: Sequence[Tensor] = ()
+    ) -> None:
+        self.method, self.network = method, network
+        self._places = iter(torch.stack(list(places), dim=1).to(network.word_mean.device) if places else ())
 
     def read(self, texts_of_tasks: Sequence[Sequence[str]]) -> StackedTokens:
         tokens = self.method.tokens(self.network, [text for texts in texts_of_tasks for text in texts])
@@ -130,9 +131,8 @@ class StackedNetwork:
     def _dropped(self, values: Tensor) -> Tensor:
         if not (self.network.training and self.method.dropout):
             return values
-        places = self.places() if self.places else torch.randint(PLACES, (len(values),))
         masks = Dropout(self.method.dropout).masks(values[0].numel(), like=values)
-        return values * masks[places.to(values.device, non_blocking=True)].view(values.shape)
+        return values * masks[next(self._places)].view(values.shape)
 
     def score_tasks(
         self, tasks: Sequence[Task], adapt: Callable[[Sequence[Examples]], Weights]

@@ -5,10 +5,12 @@ import torch
 from toy import SIZE, toy_corpus, toy_method
 
 from fewshot_lib.data.episodes import sample_episodes
+from fewshot_lib.methods.baselines import finetune
 from fewshot_lib.methods.baselines.finetune import FineTuner, NewHeadTuner, RandomStartTuner
 from fewshot_lib.methods.fast import stacked
 from fewshot_lib.methods.maml import MamlLearner, StackedMamlLearner
 from fewshot_lib.methods.protocol import Context, Learner
+from fewshot_lib.methods.training import seeded
 
 VARIANTS = [{}, {"skip": True}, {"scale": 0}, {"attentive": False}, {"encoder": "embeddings"}]
 pytestmark = [
@@ -21,8 +23,7 @@ pytestmark = [
 def stacking_as_on_a_gpu(monkeypatch):
     """With room for three support sets at once, and for fewer sets of queries."""
     monkeypatch.setattr(stacked, "_TEXTS_AT_ONCE", 18)
-    for module in ("maml", "baselines.finetune"):
-        monkeypatch.setattr(f"fewshot_lib.methods.{module}.pays_at_test", stacked.can_stack)
+    monkeypatch.setattr(finetune, "should_stack", lambda network: True)
 
 
 def tasks(multi_label):
@@ -45,14 +46,15 @@ def assert_scores_as_one_at_a_time(learner, episodes):
     torch.testing.assert_close(list(learner.score_tasks(pairs)), list(Learner.score_tasks(learner, pairs)))
 
 
-def test_maml_has_the_plain_forms_loss_gradient_and_scores(vectors, changes, multi_label):
-    method = toy_method(
-        "maml-tcn-att", vectors, hidden=6, dropout=0.0, inner_steps=2, test_steps=3, **changes
-    )
+def test_maml_has_the_plain_forms_masks_loss_gradient_and_scores(vectors, changes, multi_label):
+    method = toy_method("maml-tcn-att", vectors, hidden=6, inner_steps=2, test_steps=3, **changes)
     fast, batch = StackedMamlLearner(method, network_of(method)).double(), tasks(multi_label)
     plain, weights = MamlLearner(method, fast.network), list(fast.parameters())
     plain.log_rates = fast.log_rates
-    losses = [sum(learner.meta_losses(batch)) for learner in (fast, plain)]
+    losses = []
+    for learner in fast, plain:
+        with seeded(0):
+            losses.append(sum(learner.meta_losses(batch)))
     torch.testing.assert_close(*losses)
     torch.testing.assert_close(
         *(torch.autograd.grad(each, weights, materialize_grads=True) for each in losses)
