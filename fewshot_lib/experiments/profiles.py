@@ -13,7 +13,7 @@ class Profile:
 PROFILES = {
     "smoke": Profile("tiny budgets, to test that everything runs", {"fast": 4, "slow": 2, "slowest": 2}),
     "quick": Profile(
-        "trains every row on a small budget, on Reuters", {"fast": 100, "slow": 20, "slowest": 10}
+        "trains every row on a small budget, on Reuters", {"fast": 100, "slow": 12, "slowest": 5}
     ),
     "full": Profile(
         "the ATAML paper's protocol; reads the recorded runs and trains what is missing",

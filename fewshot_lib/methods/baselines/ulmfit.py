@@ -223,7 +223,7 @@ class Ulmfit(Method):
         trains_on=(),
         test_settings=("max_tokens", "tune_steps", "tune_rate", "classifier_steps", "classifier_rate"),
         budgets={
-            "quick": {"pretrain_steps": 1000},
+            "quick": {"pretrain_steps": 600},
             "smoke": {"size": 16, "words": 300, "pretrain_steps": 20, "tune_steps": 2, "classifier_steps": 2},
         },
     )
