@@ -45,7 +45,7 @@ class HybridProtoNet(ProtoNet):
     dropout: DropoutRate = 0.2
     # Our three additions to the paper.
     standardise: bool = True  # Each query's distances get mean 0 and variance 1.
-    head_rate: Positive = 3e-3  # Of the LSTM classifier.
+    head_rate: Positive = 0.01  # Of the LSTM classifier.
     plain_loss: NonNegative = 1.0  # The weight of the plain network's loss.
 
     traits = replace(ProtoNet.traits, quick_seconds=60)

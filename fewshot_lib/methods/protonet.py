@@ -16,7 +16,7 @@ from fewshot_lib.data.vectors import WordVectors, load_vectors
 from fewshot_lib.data.windows import in_windows
 from fewshot_lib.data.words import WORDS
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Traits
-from fewshot_lib.methods.ranges import Count, LargeCount, NonNegative, Width
+from fewshot_lib.methods.ranges import Count, LargeCount, NonNegative, Positive, Width
 from fewshot_lib.methods.training import WindowedTrainingSettings, seeded, train_with_early_stopping
 from fewshot_lib.models.attentive import cross_entropy
 from fewshot_lib.models.prototypical import ConvolutionalEmbedding, distances, prototypes
@@ -91,12 +91,12 @@ class ProtoNet(Method, WindowedTrainingSettings):
     """Trains the embedding on one episode a step."""
 
     vectors: str = "word2vec-sample"
-    hidden: Width = 256
+    hidden: Width = 512
     length: NonNegative = 8.0  # Of each embedding, once it is centred; 0 leaves it as it is.
     max_tokens: LargeCount = WORDS
     arithmetic: Arithmetic = "float32"  # Of the convolution.
     queries: Count = 5  # For each label of an episode.
-    train_tokens: LargeCount | None = 96
+    rate: Positive = 3e-4
 
     revision = 2
     traits = Traits(

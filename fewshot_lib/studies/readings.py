@@ -10,7 +10,7 @@ from fewshot_lib.studies.searches import DRAWN, PRINTED, SEARCHES, SKIP, Reading
 # The place of each search's winner. They are written out, so that runs can be planned without records.
 # As drawn, the winners are the methods' own defaults.
 WINNERS: dict[Reading, dict[str, int]] = {
-    PRINTED: {},
+    PRINTED: {"hybrid-protonet": 3},
     SKIP: {},
 }
 _RECIPE = ("tune_steps", "tune_rate", "tune_head_rate")
