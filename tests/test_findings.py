@@ -6,7 +6,6 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pytest
-from fewshot_lib.studies.rescaling import gain, replicated_gap
 
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.registry import METHODS
@@ -27,6 +26,7 @@ from fewshot_lib.studies.full_tables import STAND_INS, answers_changed, gaps_by_
 from fewshot_lib.studies.paper import TABLES, five_way_figure
 from fewshot_lib.studies.published import SHOTS, full_spec, measured, published, published_gap
 from fewshot_lib.studies.replicates import HEADLINE, REPLICATES, levels, replicate_specs
+from fewshot_lib.studies.rescaling import gain, replicated_gap
 from fewshot_lib.studies.starts import COLUMNS, Arm
 from fewshot_lib.studies.tuning import PRINTED_SEARCHES
 from fewshot_lib.studies.verdicts import specs as verdict_specs

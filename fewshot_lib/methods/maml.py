@@ -9,19 +9,17 @@ in `ataml.py` shows the outer loop.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from contextlib import nullcontext
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from fewshot_lib.data.episodes import Episode, Examples
-from fewshot_lib.methods.fast.batching import Task, repeated
-from fewshot_lib.methods.fast.stacked import StackedNetwork, mask_places, should_stack
+from fewshot_lib.methods.fast.dropout import reusing_masks
 from fewshot_lib.methods.meta import MetaLearner, MetaMethod
 from fewshot_lib.methods.network import SMOKE_NETWORK
 from fewshot_lib.methods.protocol import Traits
-from fewshot_lib.methods.ranges import Count, Positive
+from fewshot_lib.methods.ranges import Count, LargeCount, Positive, Steps
 from fewshot_lib.models.attentive import AttentiveNetwork, Weights
 
 
@@ -41,34 +39,20 @@ class MamlLearner(MetaLearner):
 
     def meta_losses(self, tasks: Sequence[Episode]) -> Iterator[Tensor]:
         for task in tasks:  # Line 4.
-            fast_weights = self.fast_weights(task.support)[-1]  # Line 5.
-            yield self.loss(fast_weights, task.query) / len(tasks)  # This task's term of line 6.
-
-
-class StackedMamlLearner(MamlLearner):
-    """The same sums for many tasks at once, on a GPU. A test holds it to the plain form."""
-
-    def meta_losses(self, tasks: Sequence[Episode]) -> Iterator[Tensor]:
-        places = [mask_places(self.network, passes=self.method.inner_steps + 1) for _ in tasks]
-        stacked = StackedNetwork(self.method, self.network, places)
-        fast_weights = self._stacked_fast_weights(stacked, [task.support for task in tasks])
-        yield stacked.loss_on([task.query for task in tasks])(fast_weights) / len(tasks)
-
-    def score_tasks(self, tasks: Sequence[Task]) -> Iterator[np.ndarray]:
-        stacked = StackedNetwork(self.method, self.eval().network)
-        return stacked.score_tasks(tasks, partial(self._stacked_fast_weights, stacked))
-
-    def _stacked_fast_weights(self, stacked: StackedNetwork, supports: Sequence[Examples]) -> Weights:
-        theta = repeated(self.network.initial_weights(n_way=len(supports[0].labels)), len(supports))
-        return self.inner_loop(theta, stacked.loss_on(supports), only_last=True)[-1]
+            with reusing_masks(self.network) if self.method.inner_rule == "plain" else nullcontext():
+                fast_weights = self.fast_weights(task.support)[-1]  # Line 5.
+                query_loss = self.loss(fast_weights, task.query)
+            yield query_loss / len(tasks)  # This task's term of line 6.
 
 
 class Maml(MetaMethod):
     """MAML, on the attentive network."""
 
-    encoder_rate: Positive = 0.5
+    encoder_rate: Positive = 0.03
     tasks: Count = 4
     rate: Positive = 2e-3
+    steps: Steps = 320  # A step takes three times as long as one of ATAML.
+    validation_episodes: LargeCount = 20
 
     traits = Traits(
         adaptation="slow",
@@ -83,4 +67,4 @@ class Maml(MetaMethod):
         return super().inner_rates() | {"encoder": self.encoder_rate}
 
     def learner(self, network: AttentiveNetwork) -> MetaLearner:
-        return (StackedMamlLearner if should_stack(network) else MamlLearner)(self, network)
+        return MamlLearner(self, network)

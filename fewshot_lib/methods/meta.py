@@ -50,9 +50,7 @@ class MetaLearner(nn.Module, Learner):
     def meta_losses(self, tasks: Sequence[Episode]) -> Iterator[Tensor]:
         """Equation 4, in parts that add up to the mean loss on each task's queries after adapting."""
 
-    def inner_loop(
-        self, weights: Weights, support_loss: Callable[[Weights], Tensor], only_last: bool = False
-    ) -> list[Weights]:
+    def inner_loop(self, weights: Weights, support_loss: Callable[[Weights], Tensor]) -> list[Weights]:
         """θ' = θ − β_T ∇L(support; θ), several times over. Returns θ before and after each step.
 
         In training the steps stay in the graph, so that the meta-gradient is of second order.
@@ -66,7 +64,7 @@ class MetaLearner(nn.Module, Learner):
                 loss = support_loss(weights)
                 gradients = torch.autograd.grad(loss, list(weights.values()), create_graph=self.training)
                 weights = self.inner_step(weights, dict(zip(weights, gradients, strict=True)))
-                history = [weights] if only_last else [*history, weights]
+                history.append(weights)
         return history
 
     def inner_step(self, weights: Weights, gradients: Weights) -> Weights:

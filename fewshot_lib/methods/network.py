@@ -42,9 +42,7 @@ class NetworkMethod(Method):
     max_tokens: LargeCount = WORDS
     dropout: DropoutRate = 0.5
     scale: NonNegative = 3.0  # The length of c; 0 is equation 2 as printed.
-    arithmetic: Arithmetic = "float32"  # Of a TCN.
-
-    revision = 2
+    arithmetic: Arithmetic = "bfloat16"  # Of a TCN.
 
     def unread_settings(self) -> set[str]:
         unread = set() if self.encoder == "tcn" else {"skip"}
@@ -71,7 +69,7 @@ class NetworkMethod(Method):
     def tokens(self, network: AttentiveNetwork, texts: Sequence[str]) -> Tokens:
         """The first words of each text, as the network reads them."""
         tokens = Tokens.of(texts, load_vectors(self.vectors), self.max_tokens, network.word_mean)
-        return tokens.in_arithmetic(self.arithmetic) if self.encoder == "tcn" else tokens
+        return tokens.in_bfloat16() if self.arithmetic == "bfloat16" and self.encoder == "tcn" else tokens
 
     def loss(self, network: AttentiveNetwork, weights: Weights, tokens: Tokens, examples: Examples) -> Tensor:
         """The mean loss on some examples, read as `tokens`, of the network with other `weights`."""

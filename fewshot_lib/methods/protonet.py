@@ -17,7 +17,7 @@ from fewshot_lib.data.windows import in_windows
 from fewshot_lib.data.words import WORDS
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Method, Predictor, Rule, Traits
 from fewshot_lib.methods.ranges import Count, LargeCount, NonNegative, Positive, Width
-from fewshot_lib.methods.training import WindowedTrainingSettings, seeded, train_with_early_stopping
+from fewshot_lib.methods.training import PlateauSettings, seeded, train_with_early_stopping
 from fewshot_lib.models.attentive import cross_entropy
 from fewshot_lib.models.prototypical import ConvolutionalEmbedding, distances, prototypes
 from fewshot_lib.models.tokens import Arithmetic, Tokens
@@ -40,7 +40,7 @@ class PrototypeLearner(nn.Module, Learner):
     def embed(self, texts: Sequence[str]) -> Tensor:
         """Ψ of each text, [texts, H]."""
         tokens = Tokens.of(texts, self.vectors, self.method.max_tokens, self.embedding.word_mean)
-        return self.embedding(tokens.in_arithmetic(self.method.arithmetic))
+        return self.embedding(tokens.in_bfloat16() if self.method.arithmetic == "bfloat16" else tokens)
 
     def logits(self, distance: Tensor) -> Tensor:
         """Equation 2, for distances [Q, N]: the nearer, the likelier."""
@@ -87,7 +87,7 @@ def _prototypes(embedded: Tensor, support: Examples) -> Tensor:
     return prototypes(embedded, torch.from_numpy(support.targets).to(embedded))
 
 
-class ProtoNet(Method, WindowedTrainingSettings):
+class ProtoNet(Method, PlateauSettings):
     """Trains the embedding on one episode a step."""
 
     vectors: str = "word2vec-sample"
@@ -147,7 +147,7 @@ class UntrainedProtoNet(ProtoNet):
     traits = Traits(trains_on=("corpus",), budgets=ProtoNet.traits.budgets)
 
     def unread_settings(self) -> set[str]:
-        return {"queries", *WindowedTrainingSettings.model_fields}
+        return {"queries", *PlateauSettings.model_fields}
 
     def fit(self, learner: PrototypeLearner, train: Split, validation: Split, context: Context) -> Checkpoint:
         return Checkpoint(learner.cpu().state_dict())

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -32,13 +33,24 @@ class TrainingSettings(BaseModel):
     patience: Steps = 8  # Checks without a new best score, before training stops.
     validation_episodes: LargeCount = 100
 
+    may_keep_start: ClassVar[bool] = True  # If not, the check at step 0 is only for the curve.
+
     def has_levelled_off(self, step: int, scores: Sequence[float]) -> bool:
         """Whether to stop, given the score at each check so far."""
         return _latest_gain(scores, self.patience) <= 0
 
 
 class WindowedTrainingSettings(TrainingSettings):
-    """The one schedule of all the papers' networks. Short windows make a step cheap, and vary its texts.
+    """The schedule that the attentive networks share. Short windows make a step cheap, and vary its texts."""
+
+    steps: Steps = 640
+    doubling: bool = True
+    patience: Steps = 4
+    train_tokens: LargeCount | None = 48  # Words in a random window of a text. None is no window.
+
+
+class PlateauSettings(WindowedTrainingSettings):
+    """A schedule that goes on until the score levels off.
 
     A network trains for `least_steps`, because its score can dip and recover. Then its budget is doubled for
     as long as the last doubling raised its best score by `least_gain` points.
@@ -46,12 +58,12 @@ class WindowedTrainingSettings(TrainingSettings):
 
     steps: Steps = 2560
     check_every: Steps = 40
-    doubling: bool = True
     patience: Steps = 1
     validation_episodes: LargeCount = 64
     least_steps: Steps = 640
     least_gain: NonNegative = 1.0
-    train_tokens: LargeCount | None = 48  # Words in a random window of a text. None is no window.
+
+    may_keep_start = False
 
     def has_levelled_off(self, step: int, scores: Sequence[float]) -> bool:
         return step >= self.least_steps and _latest_gain(scores, self.patience) <= self.least_gain
@@ -144,7 +156,7 @@ def train_with_early_stopping(
             loss = {"loss": float(np.mean(losses_since_check))} if losses_since_check else {}
             curve.append({"step": step, **loss, "validation": score})
             losses_since_check.clear()
-            if step == 0:  # It is only for the curve: a trained row is never its untrained weights.
+            if step == 0 and not settings.may_keep_start:
                 continue
             if score > max(scores, default=-math.inf):
                 best_step, best_weights = step, copy.deepcopy(model.state_dict())

@@ -4,7 +4,7 @@ On a CPU `nn.Dropout` takes twice as long as the convolution before it. And a GP
 but here it drops the very values that a CPU drops, so the two differ only in their rounding.
 
 Which values are dropped decides a run's score. So a change to any number here needs a new `revision` of
-every method on these networks.
+the hybrid network.
 """
 
 from functools import cache

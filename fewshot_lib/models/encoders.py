@@ -4,11 +4,37 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fewshot_lib.models.dropout import Dropout
 from fewshot_lib.models.row_sums import RowSums
 from fewshot_lib.models.tokens import Tokens
 
 SLOPE = 0.01  # Of the leaky ReLU, below zero.
+
+
+class Dropout(nn.Module):
+    """Dropout in place, from one random byte a value, so its rate is a multiple of 1/256.
+
+    On a CPU `nn.Dropout` takes twice as long as the convolution before it.
+    """
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+        self.dropped = min(round(rate * 256), 255)  # Out of 256.
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not (self.training and self.dropped):
+            return values
+        if values.device.type != "cpu":
+            return F.dropout(values, self.dropped / 256)
+        return values.mul_(self.mask(values))
+
+    def mask(self, values: Tensor) -> Tensor:
+        """The factor for each value: 0, or what keeps the mean as it was."""
+        # One random 64-bit integer gives the bytes for eight values.
+        integers = torch.empty(values.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+        random_bytes = integers.view(torch.uint8)[: values.numel()].view(values.shape)
+        kept = random_bytes.ge_(self.dropped).to(values.dtype)
+        return kept.mul_(256 / (256 - self.dropped))
 
 
 class Embeddings(nn.Module):

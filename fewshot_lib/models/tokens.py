@@ -10,9 +10,10 @@ import torch
 from torch import Tensor
 
 from fewshot_lib.data.vectors import WordVectors
+from fewshot_lib.hardware import has_bfloat16
 from fewshot_lib.models.row_sums import RowSums
 
-Arithmetic = Literal["float32", "bfloat16"]
+Arithmetic = Literal["float32", "bfloat16"]  # A processor that lacks bfloat16 uses float32 in its place.
 DILATION = 3  # Of the TCN's second convolution.
 
 
@@ -35,9 +36,10 @@ class Tokens:
             torch.tensor([len(document) for document in documents], device=origin.device),
         )
 
-    def in_arithmetic(self, arithmetic: Arithmetic) -> "Tokens":
-        """With "bfloat16" the vectors have 16 bits a value, and encoders follow suit."""
-        return replace(self, vectors=self.vectors.bfloat16()) if arithmetic == "bfloat16" else self
+    def in_bfloat16(self) -> "Tokens":
+        """The tokens with 16 bits a value, where the processor is faster for it. Encoders follow suit."""
+        pays = self.vectors.is_cpu and has_bfloat16()
+        return replace(self, vectors=self.vectors.bfloat16()) if pays else self
 
     @cached_property
     def index(self) -> Tensor:
@@ -63,7 +65,7 @@ class Tokens:
         """[M], the order of tokens that reverses each document."""
         return self.index + self.lengths[self.document] - 1 - 2 * self.position
 
-    def taps(self, rows: Tensor, count: int, dilation: int) -> RowSums:
+    def _taps(self, rows: Tensor, count: int, dilation: int) -> RowSums:
         """Sums, for token t, taps 0, 1 and 2 of the `rows` of tokens t − 2d, t − d and t in its document."""
         back = torch.arange(2 * dilation, -1, -dilation, device=rows.device)
         token, tap = (self.position[:, None] >= back).nonzero(as_tuple=True)
@@ -72,12 +74,12 @@ class Tokens:
     @cached_property
     def word_taps(self) -> RowSums:
         """[3V, H] → [M, H], with dilation 1."""
-        return self.taps(self.words, len(self.vectors), dilation=1)
+        return self._taps(self.words, len(self.vectors), dilation=1)
 
     @cached_property
     def dilated_taps(self) -> RowSums:
         """[3M, H] → [M, H], with dilation 3."""
-        return self.taps(self.index, len(self.words), dilation=DILATION)
+        return self._taps(self.index, len(self.words), dilation=DILATION)
 
     @cached_property
     def _totals(self) -> RowSums:

@@ -10,13 +10,12 @@ from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.studies.answers import Difference
 from fewshot_lib.studies.paper import DOCUMENT_VECTORS, TABLES, WORD_COUNTS, five_way_figure
-from fewshot_lib.studies.readings import recipe
-from fewshot_lib.studies.replicates import REPLICATES, STAND_IN_REPLICATES, Replicates, replicate_specs
-from fewshot_lib.studies.searches import DRAWN, Reading
+from fewshot_lib.studies.replicates import REPLICATES, Replicates, replicate_specs
 
 MATERIAL = 3  # Points. A smaller gap is no material difference.
 COLLAPSE = 10  # Points. "Drastically worse" must mean at least this much.
 ALIKE = 5  # Points. The paper calls two rows similar that are 3.6 apart at 5-way 1-shot.
+RECIPE = METHODS["random-tcn-att"].method.model_dump(include={"tune_steps", "tune_rate", "tune_head_rate"})
 
 
 @dataclass(frozen=True)
@@ -32,14 +31,13 @@ class Comparison:
     focus: str | None = None  # A measure of the study "focus", to compare in place of the score.
     same_recipe: bool = False  # Whether both are fine-tuned as the random start is, whatever their own way.
     k_shot: int = 1
-    reading: Reading = DRAWN
 
     def specs(self) -> list[list[Spec]]:
         """The runs of the first method, and of the second."""
         study = "focus" if self.focus else "scores"
-        settings = recipe(self.reading) if self.same_recipe else None
+        settings = RECIPE if self.same_recipe else None
         return [
-            replicate_specs(method, self.replicates, study, settings, self.k_shot, self.reading)
+            replicate_specs(method, self.replicates, study, settings, self.k_shot)
             for method in (self.first, self.second)
         ]
 
@@ -100,7 +98,7 @@ ATAML, MAML, TAML = "ataml-tcn-att", "maml-tcn-att", "taml-tcn"
 RANDOM, PRETRAINED = "random-tcn-att", "pretrained-tcn-att"
 ATAML_START, MAML_START = "ataml-tcn-att-finetuned", "maml-tcn-att-finetuned"
 
-_TEN_SEEDS = tuple(("crisis-tweets", seed) for seed in range(10))
+TEN_SEEDS = tuple(("crisis-tweets", seed) for seed in range(10))
 _UNTRAINED_MAML = (
     "At 5 shots, in three of the five splits, MAML TCN (A) stopped early without beating its untrained "
     "weights on meta-validation. There its start is a random one."
@@ -142,7 +140,7 @@ CLAIMS = (
         "ULMFiT does worse than a random start",
         "§4.4",
         "minircv1",
-        (Comparison(RANDOM, "ulmfit", 1, replicates=STAND_IN_REPLICATES),),
+        (Comparison(RANDOM, "ulmfit", 1, replicates=(("ministack-single", 0),)),),
         unlike="Our ULMFiT is far smaller, and scores nearer to chance than to mean word vectors. So it "
         "says little about the original. It also has one run only, on a stand-in for RCV1.",
     ),
@@ -220,8 +218,8 @@ CLAIMS = (
         "The non-linear classifier improves on prototypes",
         "the hybrid paper",
         "hybrid",
-        (Comparison("hybrid-protonet", "protonet", replicates=_TEN_SEEDS),),
-        unlike="The paper gives this as its aim, with no scores or public data. We train five seeds on "
+        (Comparison("hybrid-protonet", "protonet", replicates=TEN_SEEDS),),
+        unlike="The paper gives this as its aim, with no scores or public data. We train ten seeds on "
         "crisis-tweets, with the same search for each network. Every run of the hybrid has three additions "
         "that are meant to help it.",
     ),

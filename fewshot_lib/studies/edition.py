@@ -18,11 +18,11 @@ from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.hardware import DEVICE_KINDS
 from fewshot_lib.studies import (
     ablation,
+    hybrid,
     leaderboard,
     prompts,
-    ranks,
     replicates,
-    stand_in,
+    rescaling,
     starts,
     targets,
     thresholds,
@@ -36,13 +36,17 @@ PARTS: dict[str, Callable[[], list[Spec]]] = {
     "tuning": tuning.specs,
     "targets": targets.specs,
     "verdicts": lambda: (
-        verdicts.specs() + replicates.specs() + stand_in.specs() + [*thresholds.runs().values()]
+        verdicts.specs()
+        + replicates.specs()
+        + rescaling.specs()
+        + hybrid.specs()
+        + [*thresholds.runs().values()]
     ),
     "chapters": lambda: [
         *(spec for needs in NEEDS.values() for spec in needs(Options(profile="full"))),
         training_spec(),
     ],
-    "starts": lambda: starts.specs() + ranks.specs(),
+    "starts": starts.specs,
     "benchmark": lambda: leaderboard.specs() + ablation.specs(),
     "prompts": prompts.specs,
 }

@@ -19,7 +19,6 @@ class Layout:
     corpus: str
     methods: tuple[str, ...]
     remark: str = ""
-    with_skip: bool = False  # Whether each row on a TCN comes again, with a skip connection.
 
 
 _STARTS = ("random-tcn-att", "pretrained-tcn-att", "supervised-tcn-att")  # Fine-tuned on each task.
@@ -41,15 +40,10 @@ _MISCOPIED = (
 )
 
 TABLES = {
-    1: Layout(
-        "Single-label classification",
-        "minircv1-single",
-        (*_STARTS, "ulmfit", *_META_LEARNERS),
-        with_skip=True,
-    ),
-    2: Layout("Multi-label classification", "minircv1-multi", (*_STARTS, *_META_LEARNERS), with_skip=True),
-    3: Layout("ATAML and its baselines", "minireuters", (*_STARTS, *_META_LEARNERS), with_skip=True),
-    4: Layout("Ablations", "minireuters", _ABLATIONS, with_skip=True),
+    1: Layout("Single-label classification", "minircv1-single", (*_STARTS, "ulmfit", *_META_LEARNERS)),
+    2: Layout("Multi-label classification", "minircv1-multi", (*_STARTS, *_META_LEARNERS)),
+    3: Layout("ATAML and its baselines", "minireuters", (*_STARTS, *_META_LEARNERS)),
+    4: Layout("Ablations", "minireuters", _ABLATIONS),
     6: Layout("With and without attention, single-label", "minircv1-single", _WITH_AND_WITHOUT_ATTENTION),
     7: Layout("With and without attention, multi-label", "minircv1-multi", _WITH_AND_WITHOUT_ATTENTION),
     8: Layout("LSTM and TCN encoders", "minireuters", ("ataml-lstm-att", "ataml-tcn-att"), _MISCOPIED),

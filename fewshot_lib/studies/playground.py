@@ -5,7 +5,7 @@ from fewshot_lib.studies.published import full_spec
 
 # The page reads few words, and a narrower network keeps its download small.
 _SETTINGS = {"skip": True, "hidden": 96, "max_tokens": 64, "train_tokens": None}
-_TRAINING = {"rate": 1e-3, "attention_rate": 0.03, "inner_steps": 5, "test_steps": 40}
+_TRAINING = {"steps": 1280, "arithmetic": "float32"}  # The page computes in float32 too.
 
 
 def training_spec() -> Spec:

@@ -1,7 +1,6 @@
-"""How much is luck? The same experiment ten times over, at 5-way, each with its own split and seed."""
+"""How much is luck? The same experiment five times over, at 5-way, each with its own split and seed."""
 
 from collections.abc import Mapping, Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,22 +8,16 @@ import pandas as pd
 
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec
-from fewshot_lib.experiments.statistics import Estimate, differences, estimate
+from fewshot_lib.experiments.statistics import Estimate, estimate
 from fewshot_lib.studies.answers import Difference, answer, as_difference
 from fewshot_lib.studies.commands import records_command
 from fewshot_lib.studies.paper import five_way_figure
-from fewshot_lib.studies.published import SHOTS, first_metric, full_spec, measured, published, published_gap
-from fewshot_lib.studies.readings import settings_under
-from fewshot_lib.studies.searches import DRAWN, READINGS, Reading
+from fewshot_lib.studies.published import SHOTS, full_spec, measured, published, published_gap
 
 type Replicates = tuple[tuple[str, int], ...]  # The corpus and the seed of each.
 type Changes = Mapping[str, Any] | None  # To a method's settings.
 
-REPLICATES: Replicates = (("minireuters", 0), *((f"minireuters-{i + 1}", i) for i in range(1, 10)))
-STAND_IN_REPLICATES: Replicates = (
-    ("ministack-single", 0),
-    *((f"ministack-single-{i + 1}", i) for i in range(1, 5)),
-)
+REPLICATES: Replicates = (("minireuters", 0), *((f"minireuters-{i + 1}", i) for i in range(1, 5)))
 HEADLINE = (
     *("random-tcn-att", "pretrained-tcn-att", "supervised-tcn-att"),
     *("maml-tcn-att", "ataml-tcn-att", "ataml-tcn-att-finetuned", "knn"),
@@ -38,46 +31,27 @@ def replicate_specs(
     study: str = "scores",
     settings: Changes = None,
     k_shot: int = 1,
-    reading: Reading = DRAWN,
 ) -> list[Spec]:
-    settings = settings_under(reading, method) | dict(settings or {})
     return [full_spec(method, name, study, settings, k_shot=k_shot, seed=seed) for name, seed in replicates]
 
 
 def specs() -> list[Spec]:
-    runs = product((*HEADLINE, "mean-vectors"), SHOTS, READINGS)
-    return [
-        spec for method, k, reading in runs for spec in replicate_specs(method, k_shot=k, reading=reading)
-    ]
+    return [spec for method in HEADLINE for k in SHOTS for spec in replicate_specs(method, k_shot=k)]
 
 
-def levels(method: str, **run: Any) -> list[float]:
-    """A method's mean in the first metric, in each replicate that did not diverge. `run` is as above."""
-    records = map(published, replicate_specs(method, **run))
-    return [float(np.mean(first_metric(record))) for record in records if not record.diverged]
+def levels(method: str, settings: Changes = None, k_shot: int = 1) -> list[float]:
+    """A method's mean micro-F1 in each replicate."""
+    runs = replicate_specs(method, settings=settings, k_shot=k_shot)
+    return [float(np.mean(values)) for values in measured(runs)]
 
 
-def replicated_score(method: str, k_shot: int = 1, **run: Any) -> Estimate:
-    return estimate(levels(method, k_shot=k_shot, **run))
-
-
-def paired_gaps(first: Sequence[Spec], second: Sequence[Spec], measure: str | None = None) -> list[float]:
-    """The mean paired difference in each replicate. It is NaN where either run diverged."""
-    gaps = []
-    for pair in zip(first, second, strict=True):
-        diverged = any(published(spec).diverged for spec in pair)
-        gaps.append(np.nan if diverged else float(np.mean(differences(*measured(pair, measure)))))
-    return gaps
+def replicated_score(method: str, k_shot: int = 1) -> Estimate:
+    return estimate(levels(method, k_shot=k_shot))
 
 
 def over_replicates(first: Sequence[Spec], second: Sequence[Spec]) -> Difference:
     """The mean of the replicates' paired gaps."""
-    return as_difference([gap for gap in paired_gaps(first, second) if not np.isnan(gap)])
-
-
-def replicated_gap(first: str, second: str, **run: Any) -> Difference:
-    """First minus second. `run` is as for `replicate_specs`, and holds for both."""
-    return over_replicates(replicate_specs(first, **run), replicate_specs(second, **run))
+    return as_difference([gap.mean for gap in map(published_gap, first, second)])
 
 
 def beside_paper(methods: Sequence[str], shots: Sequence[int] = SHOTS) -> pd.DataFrame:
@@ -108,10 +82,10 @@ def replicate_scores(methods: Sequence[str]) -> pd.DataFrame:
         scores = [estimate(values) for values in measured(runs)]
         for number, (spec, score) in enumerate(zip(runs, scores, strict=True), start=1):
             rows.append((label, "replicate", str(number), score.mean, published(spec)))
-        rows.append((label, "all ten", "ours", replicated_score(method)))
-        rows.append((label, "all ten", "one split's ±", np.mean([score.ci95 for score in scores])))
+        rows.append((label, "all five", "ours", replicated_score(method)))
+        rows.append((label, "all five", "one split's ±", np.mean([score.ci95 for score in scores])))
         rows.append((label, "the paper", "one split", five_way_figure(method) or ""))
-    title = "Micro-F1 on ten replicates of minireuters, at 5-way 1-shot"
+    title = "Micro-F1 on five replicates of minireuters, at 5-way 1-shot"
     notes = (
         "In percent. “One split's ±” is the mean half-width of the 95% interval that episodes alone give. "
         "MAML and the fine-tuned networks were tested on fewer episodes than the other rows. So a paired "
@@ -126,5 +100,5 @@ def luck(*pairs: tuple[str, str]) -> pd.DataFrame:
     for pair in pairs:
         name, runs = " − ".join(METHODS[method].label for method in pair), list(map(replicate_specs, pair))
         rows += [(name, f"replicate {n}", gap) for n, gap in enumerate(map(published_gap, *runs), start=1)]
-        rows.append((name, "all ten", over_replicates(*runs)))
+        rows.append((name, "all five", over_replicates(*runs)))
     return answer(rows, "pair replicate gap", afresh=AFRESH)

@@ -1,5 +1,6 @@
 """The papers' tables with our scores in them, for the parameters of a chapter or of `fewshot table`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
 
@@ -17,11 +18,8 @@ from fewshot_lib.methods.scoring import metric_names
 from fewshot_lib.studies.answers import METRIC_LABELS, PAIRED, answer, difference, listed
 from fewshot_lib.studies.commands import table_command
 from fewshot_lib.studies.paper import SPLIT_SIZES, TABLES, Layout, corpus_in_use, paper_figures
-from fewshot_lib.studies.readings import settings_under
-from fewshot_lib.studies.searches import SKIP
 
 REFERENCE_ROWS = ("constant", "mean-vectors")
-_ALWAYS_WITH_SKIP = ("ataml-tcn-att",)  # The small profiles have time for no other.
 _CSV = "table,method,corpus,n_way,k_shot,metric,mean,ci95,episodes,paper"
 
 
@@ -30,30 +28,10 @@ def table_specs(layout: Layout, options: Options) -> list[Spec]:
     corpus = corpus_in_use(layout.corpus, options)
     ways = [options.n_way] if options.n_way else [5, 10]
     shots = [options.k_shot] if options.k_shot else [1, 5]
-    rows: list[tuple[str, dict]] = [(method, {}) for method in layout.methods]
-    if layout.with_skip:
-        skips = layout.methods if PROFILES[options.profile].published else _ALWAYS_WITH_SKIP
-        rows += [(method, changes) for method in skips if (changes := settings_under(SKIP, method))]
-    rows += [(method, {}) for method in REFERENCE_ROWS]
     return [
-        make_spec(method, corpus, options.model_copy(update={"n_way": n, "k_shot": k}), settings=changes)
-        for (method, changes), n, k in product(rows, ways, shots)
+        make_spec(method, corpus, options.model_copy(update={"n_way": n_way, "k_shot": k_shot}))
+        for method, n_way, k_shot in product((*layout.methods, *REFERENCE_ROWS), ways, shots)
     ]
-
-
-def with_skip(name: str) -> str:
-    """What a table calls a row's method, or its label, where it has a skip connection."""
-    return f"{name} + skip"
-
-
-def _names(spec: Spec) -> tuple[str, str]:
-    """A run's method and its label, as a table has them."""
-    method, label = spec.method, find_row(spec.method).label
-    return (with_skip(method), with_skip(label)) if spec.settings.get("skip") else (method, label)
-
-
-def _cell(spec: Spec) -> tuple[str, int, int]:
-    return _names(spec)[0], spec.n_way, spec.k_shot
 
 
 def scores(layout: Layout, options: Options, records: Sequence[Record], started: float = 0) -> pd.DataFrame:
@@ -64,13 +42,13 @@ def scores(layout: Layout, options: Options, records: Sequence[Record], started:
     number = next((number for number, own in TABLES.items() if own == layout), None)
     corpus, is_full = corpus_in_use(layout.corpus, options), PROFILES[options.profile].published
     of_full = options.model_copy(update={"profile": "full", "episodes": None})
-    recorded = {} if is_full else {_cell(spec): find_record(spec) for spec in table_specs(layout, of_full)}
+    recorded = [None] * len(records) if is_full else list(map(find_record, table_specs(layout, of_full)))
     rows = []
     for metric in metric_names(load_manifest(corpus, records[0].spec.rcv1).multi_label):
-        for record in records:
-            _, n_way, k_shot = run = _cell(record.spec)
-            values, full = record.result.get(metric, []), recorded.get(run)
-            place = _names(record.spec)[1], f"{n_way}-way {METRIC_LABELS[metric]}", f"{k_shot}-shot"
+        for record, full in zip(records, recorded, strict=True):
+            method, n_way, k_shot = run = record.spec.method, record.spec.n_way, record.spec.k_shot
+            values = record.result.get(metric, [])
+            place = find_row(method).label, f"{n_way}-way {METRIC_LABELS[metric]}", f"{k_shot}-shot"
             full_mean = estimate(full.result[metric]).mean if full and full.result else None
             paper = paper_figures(number or 0).get((*run, metric))
             score = estimate(values) if values else None
@@ -105,7 +83,7 @@ def scores(layout: Layout, options: Options, records: Sequence[Record], started:
 
 def _episodes_notes(records: Sequence[Record]) -> list[str]:
     """A slow method is tested on the start of the same list of episodes."""
-    episodes = pd.Series({_names(record.spec)[1]: record.spec.episodes for record in records})
+    episodes = pd.Series({find_row(record.spec.method).label: record.spec.episodes for record in records})
     most, *fewer = sorted(episodes.unique(), reverse=True)
     return [
         f"Each score is in percent: the mean and 95% interval over {most} test episodes.",
@@ -115,12 +93,15 @@ def _episodes_notes(records: Sequence[Record]) -> list[str]:
 
 
 def _training_notes(records: Sequence[Record], options: Options) -> list[str]:
-    steps = [int(record.curve[-1]["step"]) for record in records if record.curve]
-    budget = f", for up to {max(steps)} steps" if steps else ""
+    steps = [record.spec.settings["steps"] for record in records if record.curve]
+    budget = f", for at most {max(steps)} steps" if steps else ""
     when = "for each setting" if PROFILES[options.profile].published else "at 1 shot only"
     notes = [f"Profile {options.profile} trains {when}{budget}. The seed is {options.seed}."]
-    if any(record.spec.settings.get("skip") for record in records):
-        notes.append('A row with "+ skip" has a skip connection, which the paper does not rule out.')
+    untrained = defaultdict(list)
+    for spec in (record.spec for record in records if record.facts.get("best_step") == 0):
+        untrained[find_row(spec.method).label].append(f"{spec.n_way}-way {spec.k_shot}-shot")
+    if cells := "; ".join(f"{label} at {listed(tasks)}" for label, tasks in untrained.items()):
+        notes += [f"No training beat the first weights on meta-validation, so those were kept, for {cells}."]
     return notes
 
 
@@ -157,9 +138,8 @@ def tally(tables: Sequence[pd.DataFrame], first: str, second: str) -> str:
     """A sentence that counts the settings in which the interval of a paired gap is above or below zero."""
     found = [gap for table in tables for gap in gaps(table, (first, second)).gap if gap]
     ahead, behind = sum(gap.above_zero for gap in found), sum(gap.below_zero for gap in found)
-    label = dict(zip(tables[0].method, tables[0].label, strict=True))
     return (
-        f"{label[first]} is clearly ahead of {label[second]} in {ahead} of {len(found)} "
+        f"{find_row(first).label} is clearly ahead of {find_row(second).label} in {ahead} of {len(found)} "
         f"comparisons, and clearly behind in {behind}."
     )
 

@@ -11,10 +11,9 @@ from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.experiments.statistics import Estimate, estimate
 from fewshot_lib.studies.answers import Difference, answer, difference
-from fewshot_lib.studies.claims import MATERIAL
+from fewshot_lib.studies.claims import MATERIAL, RECIPE
 from fewshot_lib.studies.commands import records_command
 from fewshot_lib.studies.published import full_spec, measured, published, published_gap, score_and_record
-from fewshot_lib.studies.readings import recipe
 
 STARTS = {  # The row whose training, and whose search, gives each.
     "random": "random-tcn-att",
@@ -39,7 +38,7 @@ class Arm(NamedTuple):
         method, settings = STARTS[self.start], {}
         if self.way != "its inner loop":
             method += "-finetuned" if self.start in META_STARTS else ""
-            settings = recipe()
+            settings = RECIPE
         if self.way == "attention and head":
             settings = settings | {"frozen_encoder": True}
         return full_spec(method, corpus, settings=settings, n_way=n_way, k_shot=k_shot)

@@ -5,7 +5,7 @@ A comparison gets an *outcome* for each of two questions, and a claim a *verdict
 - Its **size**: is our gap as large as the paper's?
 - Its **direction**: is the gap on the claim's side, by enough to matter?
 
-The rule was set after we had seen scores on the first five splits, and before any run on the other five.
+The rule was set after the scores of the first five replicates had been seen, and before any more were run.
 """
 
 from collections.abc import Collection, Mapping, Sequence

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fewshot_lib.experiments.spec import Spec
+from fewshot_lib.experiments.statistics import differences
 from fewshot_lib.studies.answers import answer, listed, shots
 from fewshot_lib.studies.claims import CLAIMS, Claim, Comparison
-from fewshot_lib.studies.published import SHOTS
-from fewshot_lib.studies.replicates import AFRESH, REPLICATES, luck, paired_gaps
-from fewshot_lib.studies.searches import DRAWN, READINGS, Reading
+from fewshot_lib.studies.published import SHOTS, measured
+from fewshot_lib.studies.replicates import AFRESH, REPLICATES, luck
 from fewshot_lib.studies.verdict_rule import QUESTIONS, Outcome, count_misses, outcomes, verdict
 
 VERDICT_KEY = ["says", "k_shot", "like_with_like"]  # Comparisons that share these share their verdicts.
@@ -28,33 +28,30 @@ _PHRASES = {  # Each answer on the direction, said of one thing and of several.
 }
 
 
-def comparisons(
-    claims: Iterable[Claim] = CLAIMS, shots: Sequence[int] = SHOTS, reading: Reading = DRAWN
-) -> pd.DataFrame:
+def comparisons(claims: Iterable[Claim] = CLAIMS, shots: Sequence[int] = SHOTS) -> pd.DataFrame:
     """Each claim's comparisons at each number of shots: as the paper makes them, and then like with like."""
     rows = [
-        (claim, claim.says, k_shot, like_with_like, reading, replace(each, k_shot=k_shot, reading=reading))
+        (claim, claim.says, k_shot, like_with_like, replace(each, k_shot=k_shot))
         for k_shot, claim, like_with_like in product(shots, claims, (False, True))
         for each in (claim.like_with_like if like_with_like else claim.comparisons)
     ]
-    return answer(rows, "claim says k_shot like_with_like reading comparison", afresh=AFRESH)
+    return answer(rows, "claim says k_shot like_with_like comparison", afresh=AFRESH)
 
 
 def specs() -> list[Spec]:
-    planned = [each for reading in READINGS for each in comparisons(reading=reading).comparison]
-    return [spec for each in planned for side in each.specs() for spec in side]
+    return [spec for each in comparisons().comparison for side in each.specs() for spec in side]
 
 
-def verdicts(*chapters: str, reading: Reading = DRAWN) -> pd.DataFrame:
-    """On the claims of some chapters, or of all. The correction always counts all that one reading has."""
-    found = judge(comparisons(reading=reading), replicate_gaps)
+def verdicts(*chapters: str) -> pd.DataFrame:
+    """On the claims of some chapters, or of all. The correction always counts all."""
+    found = judge(comparisons(), replicate_gaps)
     return found[[not chapters or claim.chapter in chapters for claim in found.claim]]
 
 
 def replicate_gaps(comparison: Comparison) -> list[float]:
-    """The mean paired difference in each replicate. It is NaN where either run diverged."""
-    first, second = comparison.specs()
-    return paired_gaps(first, second, comparison.focus)
+    """The mean paired difference in each replicate."""
+    first, second = (measured(side, comparison.focus) for side in comparison.specs())
+    return [float(np.mean(each)) for each in map(differences, first, second)]
 
 
 def judge(planned: pd.DataFrame, gaps_of: Callable[[Comparison], Sequence[float]]) -> pd.DataFrame:
@@ -64,9 +61,9 @@ def judge(planned: pd.DataFrame, gaps_of: Callable[[Comparison], Sequence[float]
     says whether that verdict changes when some one replicate is dropped. The direction has the same three.
     """
     gaps = {each: list(gaps_of(each)) for each in planned.comparison.unique()}  # Two claims may share one.
-    of_all = outcomes(_finished(gaps))
-    of_fewer = [outcomes(_finished(_without(gaps, place))) for place in range(max(map(len, gaps.values())))]
-    found = planned.assign(gaps=list(map(_finished(gaps).get, planned.comparison)))
+    of_all = outcomes(gaps)
+    of_fewer = [outcomes(_without(gaps, place)) for place in range(max(map(len, gaps.values())))]
+    found = planned.assign(gaps=[gaps[each] for each in planned.comparison])
     columns = ["gap", "effect_size", "adjusted_p", "size_outcome", "direction_outcome"]
     found[columns] = pd.DataFrame([of_all[each] for each in found.comparison], found.index)
     claims = [rows for _, rows in found.groupby(VERDICT_KEY)]
@@ -79,11 +76,6 @@ def judge(planned: pd.DataFrame, gaps_of: Callable[[Comparison], Sequence[float]
             fragile |= dict.fromkeys(rows.index, any(other != whole for other in others))
         found[f"{question}_verdict"], found[f"{question}_fragile"] = pd.Series(given), pd.Series(fragile)
     return found
-
-
-def _finished(gaps: Mapping[Comparison, list[float]]) -> dict[Comparison, list[float]]:
-    """A replicate in which either run diverged has no gap, and is left out of that comparison."""
-    return {each: [gap for gap in own if not np.isnan(gap)] for each, own in gaps.items()}
 
 
 def _without(gaps: Mapping[Comparison, list[float]], place: int) -> dict[Comparison, list[float]]:

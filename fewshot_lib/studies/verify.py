@@ -12,8 +12,7 @@ from fewshot_lib.experiments.records import Record, published_files, read_record
 from fewshot_lib.experiments.runner import run_all
 from fewshot_lib.studies.needs import needs_download
 
-_SECONDS = 120  # On one core, for the default sample.
-_GPU_SPEED = 10  # Roughly how many times longer a core takes over a run that a GPU made.
+_SECONDS = 120  # Of recorded time, in the default sample.
 
 
 @dataclass(frozen=True)
@@ -44,16 +43,12 @@ def verify(options: Options, sample: int | None = None) -> Iterator[Finding]:
     yield from map(compare, chosen, again)
 
 
-def _core_seconds(record: Record) -> float:
-    return sum(record.seconds.values()) * (1 if record.device == "cpu" else _GPU_SPEED)
-
-
 def _cheap(records: Sequence[Record]) -> list[Record]:
     """Each method's cheapest run that needs no download, as far as the time goes."""
     chosen: dict[str, Record] = {}
     left: float = _SECONDS
-    for record in sorted(records, key=_core_seconds):
-        seconds = _core_seconds(record)
+    for record in sorted(records, key=lambda record: sum(record.seconds.values())):
+        seconds = sum(record.seconds.values())
         if needs_download(record.spec.corpus) or record.spec.method in chosen or seconds > left:
             continue
         chosen[record.spec.method] = record

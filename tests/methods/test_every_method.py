@@ -50,7 +50,7 @@ PINNED_SETTINGS = {  # A method has those of each class that it belongs to.
     Maml: {"rate": 1e-3, "encoder_rate": 0.03},
     ProtoNet: READING | {"rate": 3e-3, "queries": 10, "length": 8},
     HybridProtoNet: {"rate": 1e-3, "queries": 5, "head_rate": 0.01, "dropout": 0.2},
-    Transferred: {"rate": 2e-3},
+    Transferred: {"patience": 4},
     Pretrained: {"tune_rate": 1e-3},
     Ulmfit: {"max_tokens": 64, "tune_rate": 0.02, "classifier_rate": 0.01},
     Shallow: {"max_tokens": None, "svm_cost": 0.03, "smoothing": 0.01},

@@ -6,8 +6,8 @@ from toy import toy_corpus
 from fewshot_lib.errors import Diverged
 from fewshot_lib.methods.protocol import Context, Learner, Rule
 from fewshot_lib.methods.training import (
+    PlateauSettings,
     TrainingSettings,
-    WindowedTrainingSettings,
     steps_to_check,
     train_with_early_stopping,
 )
@@ -54,10 +54,21 @@ def test_doubling_checks_start_at_step_zero_and_end_at_the_last():
     assert steps_to_check(TrainingSettings(steps=60, check_every=20)) == [20, 40, 60]
 
 
-def test_the_untrained_start_is_measured_but_never_kept():
+def test_the_untrained_start_is_kept_if_no_step_improves_on_it():
     model = RightOnlyNearFour()
     model.weight.data += 4
     settings = TrainingSettings(steps=50, rate=1, check_every=2, patience=3, doubling=True)
+    validation = toy_corpus(True).validation
+    checkpoint = train_with_early_stopping(settings, model, lambda _: [-model.weight], validation, Context())
+    assert checkpoint.tensors["weight"].item() == 4
+    assert checkpoint.facts == {"best_step": 0}
+    assert [row["step"] for row in checkpoint.curve] == [0, 2, 4, 8]
+
+
+def test_on_the_way_to_a_plateau_the_untrained_start_is_measured_but_never_kept():
+    model = RightOnlyNearFour()
+    model.weight.data += 4
+    settings = PlateauSettings(steps=50, rate=1, check_every=2, least_steps=16)
     validation = toy_corpus(True).validation
     checkpoint = train_with_early_stopping(settings, model, lambda _: [-model.weight], validation, Context())
     assert checkpoint.tensors["weight"].item() == pytest.approx(6)
@@ -75,5 +86,5 @@ def test_the_untrained_start_is_measured_but_never_kept():
         (640, [50, 64, 60, 58, 62], True),  # It has risen, but not above its best.
     ],
 )
-def test_the_papers_networks_train_until_a_doubling_gains_no_point(step, scores, stops):
-    assert WindowedTrainingSettings().has_levelled_off(step, scores) == stops
+def test_training_goes_on_until_a_doubling_gains_no_point(step, scores, stops):
+    assert PlateauSettings().has_levelled_off(step, scores) == stops

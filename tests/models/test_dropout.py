@@ -20,14 +20,5 @@ def test_two_masks_are_independent():
     assert ((first == 0) & (second == 0)).float().mean().item() == pytest.approx(0.25**2, abs=0.01)
 
 
-def test_a_longer_input_begins_with_the_same_mask():
-    """So the padding of a stack of tasks changes no task's mask."""
-    masks = []
-    for rows in 10, 5000:
-        torch.manual_seed(0)
-        masks.append(Dropout(0.5)(torch.ones(rows, 64))[:10])
-    assert torch.equal(*masks)
-
-
 def test_outside_training_it_changes_nothing():
     assert Dropout(0.5).eval()(torch.ones(9, 9)).eq(1).all()

@@ -4,7 +4,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from fewshot_lib.models.attentive import AttentiveNetwork
-from fewshot_lib.models.encoders import ENCODERS, TCN, BiLSTM, SkipTCN
+from fewshot_lib.models.encoders import ENCODERS, TCN, BiLSTM, Dropout, SkipTCN
 from fewshot_lib.models.tokens import Tokens
 
 
@@ -52,3 +52,10 @@ def test_other_documents_in_a_batch_never_change_a_result(table, encoder, attent
     documents = [torch.randint(9, (length,)).tolist() for length in (12, 1, 30, 4)]
     alone = torch.cat([network(tokens(table, document))[1] for document in documents])
     torch.testing.assert_close(network(tokens(table, *documents))[1], alone)
+
+
+@pytest.mark.parametrize("rate", [0.25, 0.5])
+def test_dropout_drops_its_share_of_every_feature_and_keeps_the_mean(rate):
+    dropped = Dropout(rate)(torch.ones(20_000, 8))
+    torch.testing.assert_close((dropped == 0).float().mean(0), torch.full((8,), rate), atol=0.015, rtol=0)
+    assert dropped.max() == pytest.approx(1 / (1 - rate))

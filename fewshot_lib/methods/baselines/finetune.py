@@ -5,9 +5,8 @@ random weights, from weights trained across sampled tasks, or from a classifier 
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -18,11 +17,10 @@ from torch import Tensor
 from fewshot_lib.data.corpus import Split
 from fewshot_lib.data.episodes import Examples, sample_episode
 from fewshot_lib.data.windows import in_windows
-from fewshot_lib.methods.fast.batching import Task
-from fewshot_lib.methods.fast.stacked import StackedNetwork, mask_places, should_stack
+from fewshot_lib.methods.fast.dropout import reusing_masks
 from fewshot_lib.methods.network import SMOKE_NETWORK, AdaptedNetwork, NetworkMethod
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner, Predictor, Traits
-from fewshot_lib.methods.ranges import Count, LargeCount, Positive
+from fewshot_lib.methods.ranges import Count, LargeCount, Positive, Steps
 from fewshot_lib.methods.training import WindowedTrainingSettings, seeded, train_with_early_stopping
 from fewshot_lib.models.attentive import AttentiveNetwork, Weights, task_specific
 
@@ -49,18 +47,10 @@ class FineTuner(Learner):
         """The weights that a task starts from."""
         return self.network.initial_weights(len(support.labels))
 
-    def adapt(self, support: Examples) -> Predictor:
-        method, network, start = self.method, self.network, self.start(support)
-        tokens = method.tokens(network, support.texts)  # Looked up once, for all the steps.
-        # With a seed of its own, a task's masks do not depend on the tasks before it.
-        with seeded(self.context.seed, support.ids):
-            tuned = self._descend(start, lambda weights: method.loss(network, weights, tokens, support))
-        return AdaptedNetwork(method, network, support.multi_label, history=[start, tuned])
-
     @torch.enable_grad()
-    def _descend(self, start: Weights, loss: Callable[[Weights], Tensor]) -> Weights:
-        """The weights after the recipe's steps."""
-        recipe = self.recipe
+    def adapt(self, support: Examples) -> Predictor:
+        method, recipe, network = self.method, self.recipe, self.network.train()
+        start = self.start(support)
         weights = {name: value.detach().clone() for name, value in start.items()}
         moving = task_specific(weights) if recipe.frozen_encoder else weights
         for weight in moving.values():
@@ -70,27 +60,14 @@ class FineTuner(Learner):
         groups: list[dict] = [{"params": body}, {"params": head, "lr": recipe.tune_head_rate}]
         optimiser = torch.optim.Adam(groups, lr=recipe.tune_rate, fused=True)
 
-        self.network.train()
-        for _ in range(recipe.tune_steps):
-            optimiser.zero_grad()
-            loss(weights).backward()
-            optimiser.step()
-        return weights
-
-    def score_tasks(self, tasks: Sequence[Task]) -> Iterator[np.ndarray]:
-        if should_stack(self.network):
-            return StackedNetwork(self.method, self.network).score_tasks(tasks, self._adapt_stacked)
-        return super().score_tasks(tasks)
-
-    def _adapt_stacked(self, supports: Sequence[Examples]) -> Weights:
-        """As `adapt`, with the very same masks. Adam moves each number alone, so the tasks stay apart."""
-        starts, places = [self.start(support) for support in supports], []
-        for support in supports:
-            with seeded(self.context.seed, support.ids):
-                places.append(mask_places(self.network, passes=self.recipe.tune_steps))
-        stacked = StackedNetwork(self.method, self.network, places)
-        start = {name: torch.stack([each[name] for each in starts]) for name in starts[0]}
-        return self._descend(start, stacked.loss_on(supports))
+        tokens = method.tokens(network, support.texts)  # Looked up once, for all the steps.
+        # With a seed of its own, a task's masks do not depend on the tasks before it.
+        with seeded(self.context.seed, support.ids), reusing_masks(network):
+            for _ in range(recipe.tune_steps):
+                optimiser.zero_grad()
+                method.loss(network, weights, tokens, support).backward()
+                optimiser.step()
+        return AdaptedNetwork(method, network, support.multi_label, history=[start, weights])
 
 
 class RandomStartTuner(FineTuner):
@@ -120,6 +97,9 @@ class Random(NetworkMethod, FineTuningSettings):
 
 class Transferred(NetworkMethod, FineTuningSettings, WindowedTrainingSettings):
     """Ordinary training on meta-train, stopped where fine-tuning does best on meta-validation."""
+
+    patience: Steps = 7  # It never stops early: its score can dip far below that of step 0, and recover late.
+    validation_episodes: LargeCount = 20
 
     tuner: ClassVar[type[FineTuner]] = FineTuner
     traits = Traits(
@@ -169,12 +149,9 @@ class Pretrained(Transferred):
 
 class NewHeadTuner(FineTuner):
     def start(self, support: Examples) -> Weights:
-        head = self._untrained.initial_weights(len(support.labels))
+        untrained = self.method.network(self.network.word_mean, self.context)
+        head = untrained.initial_weights(len(support.labels))
         return dict(self.network.named_parameters()) | {"weight": head["weight"], "bias": head["bias"]}
-
-    @cached_property
-    def _untrained(self) -> AttentiveNetwork:
-        return self.method.network(self.network.word_mean, self.context)
 
 
 class Supervised(Transferred):

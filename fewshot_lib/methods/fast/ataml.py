@@ -12,10 +12,11 @@ import torch
 from torch import Tensor
 
 from fewshot_lib.data.episodes import Episode, Examples
-from fewshot_lib.methods.fast.batching import EncodedTexts, Task, repeated, stack_padded
+from fewshot_lib.methods.fast.batching import EncodedTexts, stack_padded
 from fewshot_lib.methods.meta import MetaLearner
 from fewshot_lib.models.attentive import Weights, classify, cross_entropy, probabilities, task_specific
 
+type Task = tuple[Examples, Sequence[str]]  # A support set, and the texts of the queries.
 _TEXTS_AT_ONCE = 30_000  # In the tasks that are scored together; it bounds the memory.
 
 
@@ -33,9 +34,8 @@ class BatchedAtamlLearner(MetaLearner):
         logits = self._query_logits(unlabelled, encoded, fast_weights)
         targets = self._stacked_targets([task.query for task in tasks])
         losses = cross_entropy(logits, targets, tasks[0].query.multi_label)  # [S, queries], with padding
-        counts = np.array([[len(task.query.texts)] for task in tasks])
-        shares = (np.arange(losses.shape[1]) < counts) / counts  # Of its task's mean, or 0 for padding.
-        yield (torch.from_numpy(shares).to(losses) * losses).sum() / len(tasks)
+        task_losses = [losses[i, : len(task.query.texts)].mean() for i, task in enumerate(tasks)]
+        yield torch.stack(task_losses).mean()
 
     @torch.no_grad()
     def score_tasks(self, tasks: Sequence[Task]) -> Iterator[np.ndarray]:
@@ -64,7 +64,7 @@ class BatchedAtamlLearner(MetaLearner):
 
     def _stacked_start(self, supports: Sequence[Examples]) -> Weights:
         theta_t = task_specific(self.network.initial_weights(n_way=len(supports[0].labels)))
-        return repeated(theta_t, len(supports))
+        return {name: weight.expand(len(supports), *weight.shape) for name, weight in theta_t.items()}
 
     def _query_logits(self, tasks: Sequence[Task], encoded: EncodedTexts, fast_weights: Weights) -> Tensor:
         """[S, queries, N], from each task's fast weights θ'_T and the shared θ_E."""

@@ -9,13 +9,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from fewshot_lib.data.episodes import Examples
+from fewshot_lib.methods.fast.dropout import reusing_masks
 from fewshot_lib.methods.fast.grid import lay_out
 from fewshot_lib.methods.network import NetworkMethod
-from fewshot_lib.models.attentive import AttentiveNetwork, Weights
+from fewshot_lib.models.attentive import AttentiveNetwork
 from fewshot_lib.models.tokens import Tokens
 
-type Task = tuple[Examples, Sequence[str]]  # A support set, and the texts of the queries.
 # From the attention of S tasks [S, H], if they have one, to the document vectors c of their texts [S, n, H].
 type Pooling = Callable[[Tensor | None], Tensor]
 _TEXTS_AT_ONCE = 100  # The system hands out large blocks of memory slowly.
@@ -34,7 +33,8 @@ class EncodedTexts:
     def of(cls, texts: Sequence[str], method: NetworkMethod, network: AttentiveNetwork) -> "EncodedTexts":
         distinct = list(dict.fromkeys(texts))
         parts = [method.tokens(network, part) for part in batched(distinct, _TEXTS_AT_ONCE)]
-        states = torch.cat([network.encoder(part) for part in parts])
+        with reusing_masks(network):
+            states = torch.cat([network.encoder(part) for part in parts])
         lengths = torch.cat([part.lengths for part in parts])
         tokens = Tokens(states, torch.arange(len(states), device=states.device), lengths)
         number_of = {text: i for i, text in enumerate(distinct)}
@@ -90,8 +90,3 @@ def stack_padded(arrays: Sequence[np.ndarray]) -> np.ndarray:
     """Stack arrays of unequal length, each filled up by starting over."""
     places = np.arange(max(len(array) for array in arrays))
     return np.stack([each if len(each) == len(places) else each[places % len(each)] for each in arrays])
-
-
-def repeated(weights: Weights, tasks: int) -> Weights:
-    """The same weights for each of some tasks, along a new first axis."""
-    return {name: weight.expand(tasks, *weight.shape) for name, weight in weights.items()}
