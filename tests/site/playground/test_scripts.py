@@ -73,10 +73,14 @@ def test_ataml_equals_the_librarys_at_every_step(tmp_path, start):
     )
 
     learner = read_start(start, packed.write_for_python(tmp_path / "vectors.bin"), starts_file())
+    learner.double()  # As the script computes.
     for reading, trace in zip(readings, learner.adapt(support).trace(texts), strict=True):
         push = trace.contribution[..., reading["label"]] - trace.contribution.mean(axis=-1)
         for name, expected in ("scores", trace.scores), ("attention", trace.attention), ("push", push):
-            np.testing.assert_allclose([step[name] for step in reading["steps"]], expected, 1e-3, 1e-4)
+            # Python's copy of the vectors is rounded to float32, and late steps can amplify that.
+            found = [step[name] for step in reading["steps"]]
+            np.testing.assert_allclose(found[:20], expected[:20], 1e-4, 1e-5)
+            np.testing.assert_allclose(found, expected, 1e-3, 1e-3)
         assert reading["label"] == trace.scores[-1].argmax()
         assert reading["words"] == [{"word": word, "known": word in words} for word in trace.words if word]
 
