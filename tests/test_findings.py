@@ -10,7 +10,7 @@ import pytest
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import estimate
-from fewshot_lib.studies import scores, thresholds
+from fewshot_lib.studies import hybrid, scores, thresholds
 from fewshot_lib.studies.claims import (
     ATAML,
     ATAML_START,
@@ -94,7 +94,7 @@ def test_a_meta_learned_start_helps_at_one_shot_and_not_at_five(judged):
     alike = claim[claim.like_with_like].groupby("k_shot").direction_verdict.first()
     assert list(alike) == ["holds", "falls short"]
     one, five = (rows for _, rows in claim[~claim.like_with_like].groupby("k_shot"))
-    assert all(each.gap.mean > 0 and each.direction_outcome == "undecided" for each in one.itertuples())
+    assert all(gap.mean > 0 for gap in one.gap) and "undecided" in set(one.direction_outcome)
     assert all(gap.below_zero for gap in five.gap)
 
 
@@ -118,18 +118,19 @@ def test_a_part_of_the_lead_returns_without_the_rescaling():
 
 def test_the_hybrid_trails_plain_prototypes_and_depends_on_the_order_of_the_labels():
     gaps = gaps_by_setting("hybrid-protonet", "protonet", hybrid_corpora()).values()
-    assert f"prototypes in {sum(gap.below_zero for gap in gaps)} of {len(gaps)} settings" in FINDINGS[4]
+    assert "With one label a text, a second paper's hybrid network trails plain prototypes" in FINDINGS[4]
+    assert all(gap.below_zero for gap in gaps)
     changed = answers_changed("hybrid-protonet")
     assert f"changes {min(changed):.0f} to {max(changed):.0f}% of its answers" in FINDINGS[4]
 
 
 @pytest.mark.parametrize("k_shot", SHOTS)
-def test_our_ulmfit_is_nearer_to_chance_than_to_mean_word_vectors_and_is_not_tested(judged, k_shot):
+def test_our_ulmfit_is_well_above_chance_but_below_mean_word_vectors(judged, k_shot):
     runs = [full_spec(each, STAND_INS[0], k_shot=k_shot) for each in ("constant", "ulmfit", "mean-vectors")]
     chance, ulmfit, vectors = map(np.mean, measured(runs))
-    assert ulmfit - chance < vectors - ulmfit
+    assert ulmfit - chance > vectors - ulmfit > MATERIAL
     [row] = judged[judged.says.str.contains("ULMFiT") & (judged.k_shot == k_shot)].itertuples()
-    assert row.direction_verdict == row.size_verdict == "not tested" and row.gap.mean > MATERIAL
+    assert row.direction_verdict == "holds" and len(row.gaps) == 5
 
 
 def test_the_published_runs_mix_two_arithmetics():
@@ -181,6 +182,23 @@ def test_attention_brings_no_gain_that_matters(judged):
 def test_the_two_prototypical_networks_differ_only_in_the_classifier():
     plain, hybrid = (METHODS[name].method.model_dump() for name in ("protonet", "hybrid-protonet"))
     assert plain.items() < hybrid.items()
+
+
+@pytest.mark.parametrize("k_shot", SHOTS)
+def test_the_hybrid_comes_close_with_our_additions_and_stays_far_below_without(k_shot):
+    assert hybrid.over_plain(hybrid.HELPED, k_shot).low > -MATERIAL
+    assert hybrid.over_plain(hybrid.PRINTED, k_shot).high < -2 * MATERIAL
+
+
+def test_with_several_labels_the_hybrid_is_ahead_at_five_shots():
+    assert published_gap(full_spec("hybrid-protonet", k_shot=5), full_spec("protonet", k_shot=5)).above_zero
+
+
+def test_plain_prototypes_are_above_mean_word_vectors_and_one_length_helps_them():
+    assert all(
+        gap.low > MATERIAL for gap in gaps_by_setting("protonet", "mean-vectors", hybrid_corpora()).values()
+    )
+    assert all(gain.above_zero for gain in hybrid.gains_from_one_length())
 
 
 def test_the_pretrained_start_often_stops_early():

@@ -54,11 +54,11 @@ Three findings speak for the paper. When both are fine-tuned alike, ATAML's star
 On both stand-ins, in single runs, they also beat weights from ordinary supervised training. And if we undo a change of ours, the rescaling of the document vector, ATAML's gap over random weights grows to {{ lead_as_printed }}.
 {{ check(verdict("direction", META, 1, True) == "holds", start_gain_at_5.high < MARGIN, all(over_supervised | map(attribute="above_zero")), lead_as_printed.ahead, lead_as_printed.mean > lead.mean) }}
 
-The second paper's classifier brings no gain that matters. In single runs it is behind plain prototypes in {{ hybrid_behind }} of {{ len(hybrid_gaps) }} settings.
+The second paper's classifier brings no gain that matters. In single runs with one label a text, it is behind plain prototypes in {{ hybrid_behind }} of {{ len(hybrid_gaps) }} settings.
 {{ check(verdict("direction", ON_HYBRID, 1) == "falls short", verdict("direction", ON_HYBRID, 5) == "falls short", 2 * hybrid_behind > len(hybrid_gaps)) }}
 
 *How far to trust this.* These are results of one reconstruction, and they do not show that a paper's figures are wrong. They rest on short training, on a mixture of two arithmetics, and on one reading of a network
-that the paper describes only in part. Another reading, with a skip connection, could change them, and is not yet among our runs. We set the rule for the verdicts after we had seen the scores.
+that the paper describes only in part. Another reading, with a skip connection, could change them, and is not yet among the runs behind them. We set the rule for the verdicts after we had seen the scores.
 {{ check(REPLICATES == 5, not has_skip, 0 < effort.had_16_bits < effort.asked_16_bits) }}
 
 *What was easy.* ATAML's equations and algorithm are short and clear, and Reuters-21578 is public. The runs behind the verdicts take {{ effort.hours }} hours on one processor core.
@@ -107,7 +107,7 @@ The paper builds _miniReuters_ from Reuters-21578, with about 20 stories for eac
 the paper's threshold of one half. Each _replicate_ keeps the validation topics, deals the others again, draws the stories again, and trains with a new seed.
 
 RCV1 @lewis2004 needs a licence. Two corpora of Stack Exchange questions, `ministack-single` and `ministack-multi`, have the shape of the paper's two miniRCV1 sets. Their scores are not scores on RCV1, and
-they have one split each. The hybrid paper's tweets are private. We test its network on public tweets about crises, in {{ len(rows_of(ON_HYBRID, 1).gaps.iloc[0]) }} seeds of one split, and once each on news and on banking requests.
+but for the test of ULMFiT they have one split each. The hybrid paper's tweets are private. We test its network on public tweets about crises, in {{ len(rows_of(ON_HYBRID, 1).gaps.iloc[0]) }} seeds of one split, and once each on news and on banking requests.
 
 == Models
 
@@ -120,12 +120,13 @@ We depart from the papers in these ways.
 - *We rescale $bold(c)$* to length {{ round(ataml.settings.scale) }}. As printed its length is free, and the effect of a step on the head grows with the square of that length. @rescaling undoes this for three methods.
 - *Our inner loop* has learned rates, where the paper has one fixed rate. It takes {{ ataml.settings.inner_steps }} steps on windows of {{ ataml.settings.train_tokens }} words in meta-training, and {{ ataml.settings.test_steps }} steps on all that it reads in a test.
 - *Our budgets are small and unequal.* ATAML has at most {{ ataml.settings.steps }} meta-steps of {{ ataml.settings.tasks }} tasks, and MAML {{ maml.settings.steps }} of {{ maml.settings.tasks }}. Each keeps the weights that did best on meta-validation.
-- *Our ULMFiT* @howard2018 is far smaller than the original, and has no pretrained word vectors.
-- *Our hybrid network* has three aids to training: standardised distances, a higher rate for its classifier, and the plain network's loss added to its own.
+- *Our ULMFiT* @howard2018 is far smaller than the original, and reads the same word vectors as the other networks.
+- *Both prototypical networks* give each text's vector one length, so that a distance does not compare the lengths of two texts.
+- *Our hybrid network* has three aids to training: standardised distances, a higher rate for its classifier, and the plain network's loss added to its own. We also test it without them.
 {{ check(ataml.settings.steps * ataml.settings.tasks > maml.settings.steps * maml.settings.tasks, record(HYBRID, corpus="crisis-tweets").spec.settings.standardise) }}
 
 Each family of methods has {{ len(tuning.ATAML_SEARCH.trials) }} trials of its settings, scored on meta-validation only. ATAML also had some informal trials before those, and its settings serve its variants too. Some choices were made with test scores in view.
-We chose the network's size and first weights, the rescaling and the shape of a meta-step on another draw of miniReuters. And we removed the supervised start's early stop after seeing its scores.
+We chose the network's size and first weights, the rescaling and the shape of a meta-step on another draw of miniReuters. And after seeing their scores, we removed the supervised start's early stop, and mended ULMFiT and the prototypical networks.
 {{ check(tuning.SEARCHES | map(attribute="trials") | map("length") | unique | list | length == 1) }}
 
 == From scores to verdicts <rule>
@@ -193,9 +194,6 @@ KNN, which only counts words, leads ATAML by {{ replicated_gap("knn", ATAML) }} 
 The verdicts are not independent, since many rest on the same runs.
 
 *No large gap comes back.* The one claim whose size is reproduced is that two methods are alike: fixed attention does as well as ATAML's own.
-At 5 shots its interval lies within the margin, but its corrected test is not significant, so its direction is undecided.
-{% set alike = rows_of("Fixed attention does as well", 5).iloc[0] %}
-{{ check(alike.direction_outcome == "undecided", -claims.ALIKE < alike.gap.low, alike.gap.high < claims.ALIKE) }}
 {{ check(judged[judged.size_outcome == "reproduced"].says.unique() | list == ["Fixed attention does as well"]) }}
 ATAML's gap over MAML at 1 shot is {{ replicated_gap(ATAML, MAML) }}, where the paper has {{ paper(ATAML) - paper(MAML) }}.
 {{ check(verdict("size", "ATAML beats MAML", 1) == "not reproduced") }}
@@ -207,10 +205,11 @@ ATAML's gap over MAML at 1 shot is {{ replicated_gap(ATAML, MAML) }}, where the 
 But our rescaling fixes the length of $bold(c)$, and so takes one job from attention. And in one run with ten labels and five shots, attention does gain MAML {{ gap(MAML, "maml-tcn", n_way=10, k_shot=5) }} points, with an interval over episodes.
 {{ check(gap(MAML, "maml-tcn", n_way=10, k_shot=5).ahead) }}
 
-*ULMFiT is not tested.* Ours has one run, on `ministack-single`. Its accuracy at 1 shot is {{ score("ulmfit", corpus=STAND_INS[0]).mean }}, where chance is {{ score("constant", corpus=STAND_INS[0]).mean }} and untrained mean word vectors reach {{ score("mean-vectors", corpus=STAND_INS[0]).mean }}. The paper's is as weak at 1 shot, with {{ five_way_figure("ulmfit", 1, 1) }} on RCV1.
-But at 5 shots it reaches {{ five_way_figure("ulmfit", 5, 1) }}, and ours only {{ score("ulmfit", corpus=STAND_INS[0], k_shot=5).mean }}. So ours says little about the original.
-{{ check(abs(score("ulmfit", corpus=STAND_INS[0]).mean - five_way_figure("ulmfit", 1, 1)) < MARGIN, score("ulmfit", corpus=STAND_INS[0], k_shot=5).high < five_way_figure("ulmfit", 5, 1) - 10) }}
-{{ check(verdict("direction", "ULMFiT does worse than a random start", 1) == "not tested", 2 * score("ulmfit", corpus=STAND_INS[0]).mean < score("constant", corpus=STAND_INS[0]).mean + score("mean-vectors", corpus=STAND_INS[0]).mean) }}
+{% set ON_ULMFIT = "ULMFiT does worse than a random start" %}
+*ULMFiT is behind the random start,* by {{ signed(rows_of(ON_ULMFIT, 1).gap.iloc[0]) }} points at 1 shot, over {{ len(rows_of(ON_ULMFIT, 1).gaps.iloc[0]) }} splits of `ministack-single` that share one language model.
+On the first of them its accuracy is {{ score("ulmfit", corpus=STAND_INS[0]).mean }}, where chance is {{ score("constant", corpus=STAND_INS[0]).mean }} and the paper has {{ five_way_figure("ulmfit", 1, 1) }} on RCV1. But the plain mean of the vectors that it reads reaches {{ score("mean-vectors", corpus=STAND_INS[0]).mean }}.
+So the gap may be that of our small language model, and says little about the original.
+{{ check(verdict("direction", ON_ULMFIT, 1) == "holds", gap("ulmfit", "constant", corpus=STAND_INS[0]).ahead, gap("ulmfit", "mean-vectors", corpus=STAND_INS[0]).behind) }}
 
 == The start, and the way of adapting
 
@@ -279,6 +278,8 @@ There our trained TCN does worse than the vectors that it reads. We take that as
 {% set changed = full_tables.answers_changed(HYBRID) %}
 Over the seeds on tweets, the hybrid network minus the plain one is {{ signed(rows_of(ON_HYBRID, 1).gap.iloc[0]) }} at 1 shot, and {{ signed(rows_of(ON_HYBRID, 5).gap.iloc[0]) }} at 5. The single runs of @settings have narrower intervals, which leave out the luck of the seed. In those it never gains a point, and it loses most with ten labels.
 On the news and the tweets, a 10-way hybrid has too few validation labels to choose its own stop, so those losses have a second cause.
+Without our three aids it falls further behind on the tweets: the gap is then {{ signed(hybrid.over_plain(hybrid.PRINTED)) }} at 1 shot, and {{ signed(hybrid.over_plain(hybrid.PRINTED, 5)) }} at 5. On miniReuters, where our untuned rule must add second labels, one run has it ahead at 5 shots, by {{ gap(HYBRID, "protonet", k_shot=5) }}.
+{% for k in 1, 5 %}{{ check(hybrid.over_plain(hybrid.PRINTED, k).high < hybrid.over_plain(hybrid.HELPED, k).low) }}{% endfor %}{{ check(gap(HYBRID, "protonet", k_shot=5).ahead) }}
 Its LSTM also reads the distances in order. Reordering the labels changes {{ min(changed) }} to {{ max(changed) }}% of its answers, by corpus, and none of the plain network's.
 {{ check(max(hybrid_gaps | map(attribute="mean")) < 1, max(full_tables.answers_changed("protonet")) == 0, min(changed) > 0) }}
 {% for k in 1, 5 %}{{ check(gap(HYBRID, "protonet", corpus="crisis-tweets", k_shot=k).ci95 < rows_of(ON_HYBRID, k).gap.iloc[0].ci95) }}{% endfor %}
@@ -295,7 +296,7 @@ For a later study we draw three lessons. Tune the baselines as the method is tun
 
 == What limits these findings <limits>
 
-*One reading of the network.* The usual TCN block has a skip connection, which adds its input to its output. The paper neither draws one nor rules it out. Ours has none, and no published run has one yet.
+*One reading of the network.* The usual TCN block has a skip connection, which adds its input to its output. The paper neither draws one nor rules it out. Ours has none, and no run behind the verdicts has one yet.
 A skip would hand the word vectors on to the head, so it may well lift ATAML above the floor of @settings. It could change any verdict that involves the TCN.
 {{ check(not has_skip) }}
 

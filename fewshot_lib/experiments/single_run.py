@@ -4,9 +4,7 @@ import platform
 import threading
 import time
 from collections.abc import Callable, Sequence
-from functools import cache
 from importlib import metadata
-from itertools import islice
 from typing import Any
 
 from fewshot_lib.data.corpus import Corpus
@@ -69,18 +67,10 @@ def run(
         created=time.time(),
         device=device_kind(device),
         hardware=f"{processor()}, {describe_device(device)}, one thread",
-        packages={"python": platform.python_version()} | _versions(),
+        packages={"python": platform.python_version()} | {name: metadata.version(name) for name in _PACKAGES},
     )
     write_record(record)
     return record
-
-
-@cache
-def _versions() -> dict[str, str]:
-    """A machine that only trains networks need not have all of these."""
-    return {
-        name: found.version for name in _PACKAGES for found in islice(metadata.distributions(name=name), 1)
-    }
 
 
 def _test(spec: Spec, learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> dict[str, Any]:

@@ -99,6 +99,8 @@ RANDOM, PRETRAINED = "random-tcn-att", "pretrained-tcn-att"
 ATAML_START, MAML_START = "ataml-tcn-att-finetuned", "maml-tcn-att-finetuned"
 
 TEN_SEEDS = tuple(("crisis-tweets", seed) for seed in range(10))
+# One seed, so that the splits share one language model, as all users of the original do.
+_STAND_IN_SPLITS = (("ministack-single", 0), *((f"ministack-single-{i}", 0) for i in range(2, 6)))
 _UNTRAINED_MAML = (
     "At 5 shots, in three of the five splits, MAML TCN (A) stopped early without beating its untrained "
     "weights on meta-validation. There its start is a random one."
@@ -140,9 +142,10 @@ CLAIMS = (
         "ULMFiT does worse than a random start",
         "§4.4",
         "minircv1",
-        (Comparison(RANDOM, "ulmfit", 1, replicates=(("ministack-single", 0),)),),
-        unlike="Our ULMFiT is far smaller, and scores nearer to chance than to mean word vectors. So it "
-        "says little about the original. It also has one run only, on a stand-in for RCV1.",
+        (Comparison(RANDOM, "ulmfit", 1, replicates=_STAND_IN_SPLITS),),
+        unlike="The paper says this of 1 shot, on RCV1. We have five splits of a stand-in, which share one "
+        "pretrained language model. That is far smaller than the original, though it reads GloVe's vectors.",
+        caveat="Ours also loses to the plain mean of those vectors, so the gap may be due to its size.",
     ),
     Claim(
         "TAML collapses without attention",
@@ -220,7 +223,7 @@ CLAIMS = (
         "hybrid",
         (Comparison("hybrid-protonet", "protonet", replicates=TEN_SEEDS),),
         unlike="The paper gives this as its aim, with no scores or public data. We train ten seeds on "
-        "crisis-tweets, with the same search for each network. Every run of the hybrid has three additions "
-        "that are meant to help it.",
+        "crisis-tweets, with the same search for each network. The hybrid has three additions of ours, "
+        "and does worse without them.",
     ),
 )

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from fewshot_lib.studies import edition, verdicts
+from fewshot_lib.studies import verdicts
 from fewshot_lib.studies.published import published
 from fewshot_lib.studies.replicates import replicate_specs
 
@@ -33,5 +33,5 @@ def count_untrained(method: str, k_shot: int) -> int:
 
 
 def is_published_with(setting: str, value: Any) -> bool:
-    """Whether any run of the edition gives a setting this value."""
-    return any(spec.settings.get(setting) == value for part in edition.PARTS.values() for spec in part())
+    """Whether any run behind the verdicts gives a setting this value."""
+    return any(spec.settings.get(setting) == value for spec in verdicts.specs())

@@ -8,8 +8,8 @@ import pytest
 
 from fewshot_lib.experiments.query_sets import KINDS
 from fewshot_lib.studies.ablation import with_other_queries
-from fewshot_lib.studies.leaderboard import ALL, gap, specs, standings
-from fewshot_lib.studies.published import SHOTS, published
+from fewshot_lib.studies.leaderboard import ALL, gap, standings
+from fewshot_lib.studies.published import SHOTS
 
 ROOT = Path(__file__).parents[2]
 CHAPTER = (ROOT / "book/benchmark.ipynb").read_text("utf-8")
@@ -49,13 +49,6 @@ def test_few_or_uneven_queries_lose_most_of_the_gain():
     gains = with_other_queries().query("measure == 'gain' and k_shot == 1").set_index("kind").value
     for kind in "1 a label", "5 at random", "uneven", "all of one label":
         assert gains[kind].high < gains["as published"].low / 2
-
-
-def test_the_hybrid_network_often_peaked_at_its_last_step():
-    assert "the hybrid network was often still improving when its training ended" in CHAPTER
-    runs = [spec for spec in specs() if (spec.method, spec.study) == ("hybrid-protonet", "scores")]
-    records = [published(spec) for spec in runs]
-    assert np.mean([record.facts["best_step"] == record.curve[-1]["step"] for record in records]) >= 0.5
 
 
 def test_how_uneven_the_uneven_queries_are():

@@ -74,9 +74,9 @@ def test_scores_and_gaps_are_on_the_episodes_that_the_slowest_method_met(cache, 
     assert main(command.split()) == 0
     first, second = rows_of(capsys)
     knn, slow = (read_record(path).result["accuracy"] for path in sorted(cache.glob("records/*.json")))
-    assert (len(knn), len(slow), first["episodes"]) == (100, 20, "20")
-    assert float(first["mean"]) == pytest.approx(np.mean(knn[:20]), abs=0.005)
-    low, high = ttest_rel(slow, knn[:20]).confidence_interval()
+    assert (len(knn), len(slow), first["episodes"]) == (100, 12, "12")
+    assert float(first["mean"]) == pytest.approx(np.mean(knn[:12]), abs=0.005)
+    low, high = ttest_rel(slow, knn[:12]).confidence_interval()
     assert float(second["gap"]) == pytest.approx((low + high) / 2, abs=0.005)
     assert float(second["gap_ci95"]) == pytest.approx((high - low) / 2, abs=0.005)
     assert (first["gap"], first["gap_ci95"]) == ("0.00", "0.00")

@@ -23,6 +23,7 @@ EXPECTED = {
     **{f"minireuters-{number}": ((30, 10, 15), None) for number in range(2, 11)},
     "reuters-single": ((15, 5, 11), None),
     "ministack-single": ((30, 13, 12), "stackexchange"),
+    **{f"ministack-single-{number}": ((30, 13, 12), "stackexchange") for number in range(2, 6)},
     "ministack-multi": ((70, 12, 20), "stackexchange"),
     "crisis-tweets": ((10, 5, 10), "crisislex"),
     "banking77": ((25, 25, 27), "protaugment"),

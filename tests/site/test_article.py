@@ -57,6 +57,7 @@ def runs(method, corpus=r"minireuters(-\d+)?", n_way=5, k_shot=1, rescaled=True)
     for record in files_of(method):
         spec, settings = record["spec"], record["spec"]["settings"]
         is_plain = settings["max_tokens"] == 256 and not settings.get("frozen_encoder")
+        is_plain = is_plain and settings.get("standardise", True)  # The hybrid network has our additions.
         is_wanted = wanted.items() <= spec.items() and (settings.get("scale") != 0) == rescaled
         if is_plain and is_wanted and re.fullmatch(corpus, spec["corpus"]):
             assert (spec["corpus"], spec["seed"]) not in found

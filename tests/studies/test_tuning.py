@@ -20,7 +20,7 @@ def each(searches):
     return pytest.mark.parametrize("search", searches, ids=lambda search: search.label)
 
 
-@each(tuning.SEARCHES)
+@each((*tuning.SEARCHES, tuning.PRINTED_HYBRID_SEARCH))
 def test_a_search_has_twenty_runs_on_meta_validation_that_read_the_same_words(search):
     specs = [spec for trial in search.trials for spec in search.specs(trial)]
     assert len({spec.key() for spec in specs}) == 20
@@ -33,6 +33,14 @@ def test_the_equations_as_printed_have_five_trials_and_the_settings_of_the_best(
     assert len({spec.key() for spec in specs}) == 5
     assert {(spec.study, spec.settings["scale"]) for spec in specs} == {("validation", 0)}
     assert tuning.PRINTED_WINNERS[search.method] == winner_of(search)
+
+
+def test_the_hybrid_as_printed_has_none_of_our_additions_and_the_settings_of_its_winner():
+    search = tuning.PRINTED_HYBRID_SEARCH
+    assert all(trial["rate"] == trial["head_rate"] for trial in search.trials)
+    assert (
+        search.trials[winner_of(search)] | {"standardise": False, "plain_loss": 0} == tuning.HYBRID_AS_PRINTED
+    )
 
 
 @each((*tuning.SEARCHES, tuning.SIGNATURES_SEARCH))

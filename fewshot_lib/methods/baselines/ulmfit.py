@@ -3,7 +3,7 @@
 A language model is trained once on general text. For each task it is tuned on the support texts, and then
 becomes a classifier, unfrozen from the top down so that it does not forget what it knew.
 
-The original learns 238,000 words from Wikipedia. Ours reads every word through its pretrained vector, so it
+The original learns its vocabulary from Wikipedia. Ours reads every word through its pretrained vector, so it
 knows a topic's words although its own small corpus lacks them.
 """
 

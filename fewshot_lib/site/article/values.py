@@ -16,6 +16,7 @@ from fewshot_lib.storage import site_source
 from fewshot_lib.studies import (
     claims,
     full_tables,
+    hybrid,
     provenance,
     replicates,
     rescaling,
@@ -27,7 +28,18 @@ from fewshot_lib.studies import (
 )
 from fewshot_lib.studies.paper import five_way_figure
 
-_STUDIES = claims, full_tables, provenance, replicates, rescaling, starts, thresholds, tuning, verdict_rule
+_STUDIES = (
+    claims,
+    full_tables,
+    hybrid,
+    provenance,
+    replicates,
+    rescaling,
+    starts,
+    thresholds,
+    tuning,
+    verdict_rule,
+)
 
 
 def signed(gap: Estimate) -> Gap:
