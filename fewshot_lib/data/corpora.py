@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib import resources
 
@@ -80,24 +80,21 @@ PUBLIC = {
         partial(sentiment.downloads, "sst5"),
     ),
 }
-PUBLIC |= {
-    f"minireuters-{number}": Source(
-        "a replicate of minireuters, with other test topics",
-        reuters.read,
-        partial(reuters.draw_replicate, SEED + number - 1),
-        reuters.downloads,
-    )
-    for number in range(2, 11)
-}
-PUBLIC |= {
-    f"ministack-single-{number}": Source(
-        "a replicate of ministack-single, with other test tags",
-        stackexchange.read,
-        partial(stackexchange.draw_replicate, SEED + number - 1),
-        stackexchange.downloads,
-    )
-    for number in range(2, 6)
-}
+
+
+def _replicates(
+    name: str, labels: str, draw: Callable[[int, Sequence[Document]], Manifest], last: int
+) -> dict[str, Source]:
+    """Further splits of a corpus, numbered from 2. `draw` takes a seed, and the source's documents."""
+    about = f"a replicate of {name}, with other test {labels}"
+    return {
+        f"{name}-{number}": replace(PUBLIC[name], about=about, draw=partial(draw, SEED + number - 1))
+        for number in range(2, last + 1)
+    }
+
+
+PUBLIC |= _replicates("minireuters", "topics", reuters.draw_replicate, last=10)
+PUBLIC |= _replicates("ministack-single", "tags", stackexchange.draw_replicate, last=5)
 LICENSED = {
     "minircv1-single": Licensed("RCV1 news from your own copy, one topic a story", multi_label=False),
     "minircv1-multi": Licensed("RCV1 news from your own copy, several topics a story", multi_label=True),
