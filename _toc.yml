@@ -24,6 +24,7 @@ parts:
   - caption: Findings
     chapters:
       - file: book/holds
+      - file: book/readings
       - file: book/starts
       - file: book/differences
       - file: book/tuning

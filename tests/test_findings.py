@@ -10,7 +10,7 @@ import pytest
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import estimate
-from fewshot_lib.studies import hybrid, scores, thresholds
+from fewshot_lib.studies import hybrid, ranks, scores, thresholds
 from fewshot_lib.studies.claims import (
     ATAML,
     ATAML_START,
@@ -19,16 +19,17 @@ from fewshot_lib.studies.claims import (
     MATERIAL,
     PRETRAINED,
     RANDOM,
+    SKIP_ATAML,
     TAML,
     Comparison,
 )
 from fewshot_lib.studies.full_tables import STAND_INS, answers_changed, gaps_by_setting, hybrid_corpora
-from fewshot_lib.studies.paper import TABLES, five_way_figure
+from fewshot_lib.studies.paper import TABLES, WORD_COUNTS, five_way_figure
 from fewshot_lib.studies.published import SHOTS, full_spec, measured, published, published_gap
-from fewshot_lib.studies.replicates import HEADLINE, REPLICATES, levels, replicate_specs
-from fewshot_lib.studies.rescaling import gain, replicated_gap
+from fewshot_lib.studies.replicates import HEADLINE, REPLICATES, levels, replicate_specs, replicated_gap
+from fewshot_lib.studies.robustness import curves, gain
+from fewshot_lib.studies.searches import CORPORA, DRAWN, PRINTED, PRINTED_SEARCHES, READINGS, SKIP
 from fewshot_lib.studies.starts import COLUMNS, Arm
-from fewshot_lib.studies.tuning import PRINTED_SEARCHES
 from fewshot_lib.studies.verdicts import specs as verdict_specs
 from fewshot_lib.studies.verdicts import verdicts
 
@@ -36,7 +37,7 @@ ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
 _, LEAD, NUMBERED, *_ = README.split("\n\n")
 FINDINGS = NUMBERED.splitlines()
-SUPERVISED = "supervised-tcn-att"
+SUPERVISED, LSTM = "supervised-tcn-att", "ataml-lstm-att"
 
 
 def full_table(number):
@@ -57,11 +58,14 @@ def test_the_readme_and_the_landing_page_lead_with_the_same_short_sentences():
         assert len(sentence.split()) <= 25 and sentence.count(".") == 1
 
 
-def test_no_lead_of_atamls_has_the_papers_size(judged):
+@pytest.mark.parametrize("reading", READINGS)
+def test_no_lead_of_atamls_has_the_papers_size(reading):
+    judged = verdicts(reading=reading)
     assert "reaches its published score here, but not its published lead over simpler methods" in LEAD
     leads = [row for row in judged.itertuples() if row.comparison.first == ATAML and not row.comparison.alike]
     large = [row for row in leads if row.comparison.paper and row.comparison.paper.mean > MATERIAL]
-    assert {row.size_outcome for row in large} == {"not reproduced"}
+    assert "reproduced" not in {row.size_outcome for row in large}
+    assert {row.size_outcome for row in large if row.comparison.second == RANDOM} == {"not reproduced"}
 
 
 def test_the_readmes_table():
@@ -71,6 +75,8 @@ def test_the_readmes_table():
         for k_shot in SHOTS:
             cells += [estimate(levels(method, k_shot=k_shot)), five_way_figure(method, k_shot) or ""]
         assert f"| {' | '.join(map(str, cells))} |".replace("|  |", "| |") in README
+    one, five = (estimate(levels(ATAML, k_shot, SKIP)) for k_shot in SHOTS)
+    assert f"| ATAML TCN (A), with a skip | {one} | | {five} | |" in README
 
 
 def test_ataml_is_at_or_above_every_cell_of_table_3():
@@ -89,7 +95,6 @@ def test_ataml_scores_about_what_the_papers_does_and_its_rivals_score_more(k_sho
 
 
 def test_a_meta_learned_start_helps_at_one_shot_and_not_at_five(judged):
-    assert f"beat random ones by {replicated_gap(ATAML_START, RANDOM).mean:.0f} points" in FINDINGS[0]
     claim = judged.query("says == 'Meta-learning beats random and pretrained starts'")
     alike = claim[claim.like_with_like].groupby("k_shot").direction_verdict.first()
     assert list(alike) == ["holds", "falls short"]
@@ -104,16 +109,53 @@ def test_at_five_shots_the_inner_loops_cost_points():
 
 
 def test_atamls_start_leads_the_supervised_one_on_the_stand_ins_only():
-    assert "as good a start on Reuters news, but ATAML's start is better on both Stack" in FINDINGS[1]
+    assert "as good a start on Reuters news, but ATAML's start is better on both Stack" in FINDINGS[3]
     for column in COLUMNS:
         runs = (Arm(start, "all weights").spec(*column) for start in ("ATAML", "supervised"))
         assert published_gap(*runs).above_zero == (column[0] in STAND_INS)
 
 
-def test_a_part_of_the_lead_returns_without_the_rescaling():
-    ours, as_printed = (replicated_gap(ATAML, RANDOM, rescaled).mean for rescaled in (True, False))
+def test_both_further_readings_more_than_double_the_lead_and_harm_the_rival():
+    drawn, printed, skip = (replicated_gap(ATAML, RANDOM, reading=each).mean for each in READINGS)
     paper = Comparison(ATAML, RANDOM, 3).paper.mean
-    assert f"grows from {ours:.0f} points to {as_printed:.0f}; the paper has {paper:.0f}." in FINDINGS[3]
+    assert f"{drawn:.0f}, {printed:.0f} or {skip:.0f} points, against the paper's {paper:.0f}." in FINDINGS[0]
+    assert min(printed, skip) > 2 * drawn and 0.4 < printed / paper < 0.6
+    assert gain(RANDOM, PRINTED).below_zero and gain(RANDOM, SKIP).below_zero
+
+
+def test_with_a_skip_ataml_passes_word_counts_and_attention_helps():
+    attention = replicated_gap(ATAML, TAML, 5, SKIP)
+    assert f"ATAML passes counting words, and attention adds {attention.mean:.0f} points" in FINDINGS[2]
+    assert attention.above_zero
+    assert all(replicated_gap(ATAML, rival, 5, SKIP).above_zero for rival in (*WORD_COUNTS, RANDOM))
+    assert not any(replicated_gap(ATAML, rival, 1, SKIP).below_zero for rival in (*WORD_COUNTS, LSTM))
+
+
+def test_only_with_a_skip_is_ataml_above_mean_word_vectors_in_every_setting():
+    with_skip = gaps_by_setting(SKIP_ATAML, "mean-vectors", ("minireuters", *STAND_INS)).values()
+    assert [gap.above_zero for gap in with_skip] == [True] * 12
+    assert sum(gap.below_zero for gap in gaps_by_setting(ATAML, "mean-vectors", STAND_INS).values()) > 4
+
+
+@pytest.mark.parametrize("corpus", CORPORA)
+def test_meta_training_halves_the_rank_unless_there_is_a_skip(corpus):
+    words, untrained = (ranks.rank(each, corpus) for each in (ranks.WORD_VECTORS, "untrained TCN"))
+    drawn, printed, skip = (ranks.rank(f"ATAML, {reading}", corpus) for reading in READINGS)
+    assert max(drawn, printed) < 0.55 * untrained < 0.55 * words
+    assert 0.75 < skip / words < 1.25
+
+
+def test_on_the_single_label_stand_in_ataml_with_a_skip_keeps_its_first_weights():
+    assert published(full_spec(SKIP_ATAML, STAND_INS[0], k_shot=5)).facts["best_step"] == 0
+
+
+@pytest.mark.parametrize("k_shot", SHOTS)
+def test_ataml_with_a_skip_has_levelled_off_and_maml_as_printed_has_not(k_shot):
+    def last_gain(method, reading):
+        checks = curves([method]).groupby(["k_shot", "reading"]).get_group((k_shot, reading))
+        return checks.groupby("step").score.mean().diff().iloc[-1]
+
+    assert last_gain(ATAML, SKIP) < 1 < last_gain(MAML, PRINTED)
 
 
 def test_the_hybrid_trails_plain_prototypes_and_depends_on_the_order_of_the_labels():
@@ -175,7 +217,7 @@ def test_a_table_names_the_cells_that_kept_their_first_weights():
 
 
 def test_attention_brings_no_gain_that_matters(judged):
-    assert "attention brings no gain that matters, and counting words outscores our ATAML" in FINDINGS[2]
+    assert "counting words outscores ATAML, and attention brings no gain that matters" in FINDINGS[1]
     assert max(gap.high for gap in judged[judged.says == "Attention always helps"].gap) < MATERIAL
 
 
@@ -186,8 +228,8 @@ def test_the_two_prototypical_networks_differ_only_in_the_classifier():
 
 @pytest.mark.parametrize("k_shot", SHOTS)
 def test_the_hybrid_comes_close_with_our_additions_and_stays_far_below_without(k_shot):
-    assert hybrid.over_plain(hybrid.HELPED, k_shot).low > -MATERIAL
-    assert hybrid.over_plain(hybrid.PRINTED, k_shot).high < -2 * MATERIAL
+    assert hybrid.over_plain(DRAWN, k_shot).low > -MATERIAL
+    assert hybrid.over_plain(PRINTED, k_shot).high < -2 * MATERIAL
 
 
 def test_with_several_labels_the_hybrid_is_ahead_at_five_shots():
@@ -224,16 +266,12 @@ def test_with_ten_labels_the_random_start_falls_far_behind():
     assert published_gap(*runs).low > 10
 
 
-def test_the_rescaling_helps_the_random_start_about_twice_as_much():
+def test_without_the_rescaling_the_random_start_loses_more_than_ataml_and_taml():
     for method in ATAML, TAML:
-        assert gain(method).above_zero
-        assert 1.5 < gain(RANDOM).mean / gain(method).mean < 2.5
-    as_printed = replicated_gap(ATAML, RANDOM, rescaled=False).mean
-    assert 1.5 < as_printed / replicated_gap(ATAML, RANDOM).mean < 2.5
-    assert 0.4 < as_printed / Comparison(ATAML, RANDOM, 3).paper.mean < 0.6
+        assert gain(RANDOM, PRINTED).mean < gain(method, PRINTED).mean < 0
 
 
 def test_taml_does_not_collapse_without_the_rescaling():
-    assert abs(replicated_gap(ATAML, TAML, rescaled=False).mean) < MATERIAL
+    assert abs(replicated_gap(ATAML, TAML, reading=PRINTED).mean) < MATERIAL
     [search] = [each for each in PRINTED_SEARCHES if each.method == TAML]
     assert np.ptp([np.mean(measured(search.specs(trial))) for trial in search.trials]) < MATERIAL

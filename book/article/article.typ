@@ -9,9 +9,10 @@
 {% set ataml, maml, tuned = record(ATAML).spec, record(MAML).spec, record(RANDOM).spec %}
 {% set sizes = verdicts.count_verdicts(judged, "size") %}
 {% set directions = verdicts.count_verdicts(judged, "direction") %}
-{% set effort, has_skip = provenance.effort(), provenance.is_published_with("skip", True) %}
+{% set effort, PRINTED, SKIP = provenance.effort(), searches.PRINTED, searches.SKIP %}
+{% set changed_directions, compared_directions = robustness.count_changed(readings, "direction") %}
 {% set lead, papers_lead = replicated_gap(ATAML, RANDOM), paper(ATAML) - paper(RANDOM) %}
-{% set lead_as_printed = replicated_gap(ATAML, RANDOM, rescaled=False) %}
+{% set lead_as_printed, lead_with_skip = replicated_gap(ATAML, RANDOM, reading=PRINTED), replicated_gap(ATAML, RANDOM, reading=SKIP) %}
 {% set start_gain, start_gain_at_5 = replicated_gap(ATAML_START, RANDOM), replicated_gap(ATAML_START, RANDOM, k_shot=5) %}
 {% set hybrid_gaps = full_tables.gaps_by_setting(HYBRID, "protonet", full_tables.hybrid_corpora()).values() | list %}
 {% set hybrid_behind = hybrid_gaps | selectattr("below_zero") | list | length %}
@@ -43,23 +44,28 @@ paper @elouardi, which adds a non-linear classifier to a prototypical network, a
 
 *Method.* We rebuilt every method from the papers' text. We repeat the ATAML paper's 5-way experiment on Reuters-21578 in {{ REPLICATES }} replicates,
 each with its own test topics and seed. Each claim gets two answers: whether a gap of the paper's size is reproduced, and whether its direction holds.
+The paper describes its network only in part, so we build it in three ways: as drawn, with a rescaling of ours; as printed, without that; and with a skip connection.
 We did not have RCV1, the paper's other corpus, so two open corpora stand in for it.
 
-*Results.* ATAML's score reproduces: with one example of each topic its micro-F1 is {{ replicated_score(ATAML) }}, and the paper has {{ paper(ATAML) }}.
+*Results.* As drawn, ATAML's score reproduces: with one example of each topic its micro-F1 is {{ replicated_score(ATAML) }}, and the paper has {{ paper(ATAML) }}.
 Its lead does not, because our baselines score far more than the paper's. Its gap over a network that is fine-tuned from random weights is {{ lead }} points, where the paper has {{ papers_lead }}.
 Of {{ sizes.total() }} verdicts on size, {{ sizes["not reproduced"] }} are "not reproduced". Here "±" gives a 95% interval over the replicates.
 {{ check(abs(replicated_score(ATAML).mean - paper(ATAML)) < MARGIN, replicated_score(RANDOM).low > paper(RANDOM) + 10, lead.high < papers_lead - MARGIN) }}
 
-Three findings speak for the paper. When both are fine-tuned alike, ATAML's starting weights beat random ones by {{ start_gain }} points with one example, though not with five.
-On both stand-ins, in single runs, they also beat weights from ordinary supervised training. And if we undo a change of ours, the rescaling of the document vector, ATAML's gap over random weights grows to {{ lead_as_printed }}.
-{{ check(verdict("direction", META, 1, True) == "holds", start_gain_at_5.high < MARGIN, all(over_supervised | map(attribute="above_zero")), lead_as_printed.ahead, lead_as_printed.mean > lead.mean) }}
+That gap is {{ lead_as_printed }} as printed, and {{ lead_with_skip }} with a skip, so no reading gives it the paper's size. But whether ATAML leads at all does depend on the reading.
+As drawn it loses to a nearest neighbour on word counts, and attention brings no gain that matters. With a skip and five examples, it leads that rival by {{ replicated_gap(ATAML, "knn", 5, SKIP) }}, and attention adds {{ replicated_gap(ATAML, TAML, 5, SKIP) }}.
+Of {{ compared_directions }} verdicts on direction that have two readings or more, {{ changed_directions }} change.
+{{ check(lead_as_printed.high < papers_lead - MARGIN, lead_with_skip.high < papers_lead - MARGIN, replicated_gap(ATAML, "knn", 5, SKIP).ahead, replicated_gap(ATAML, "knn").behind, replicated_gap(ATAML, TAML).high < MARGIN) }}
+
+Two more findings, both as drawn, speak for the paper. When both are fine-tuned alike, ATAML's starting weights beat random ones by {{ start_gain }} points with one example, though not with five.
+On both stand-ins, in single runs, they also beat weights from ordinary supervised training.
+{{ check(verdict("direction", META, 1, True) == "holds", start_gain_at_5.high < MARGIN, all(over_supervised | map(attribute="above_zero"))) }}
 
 The second paper's classifier brings no gain that matters. In single runs with one label a text, it is behind plain prototypes in {{ hybrid_behind }} of {{ len(hybrid_gaps) }} settings.
 {{ check(verdict("direction", ON_HYBRID, 1) == "falls short", verdict("direction", ON_HYBRID, 5) == "falls short", 2 * hybrid_behind > len(hybrid_gaps)) }}
 
-*How far to trust this.* These are results of one reconstruction, and they do not show that a paper's figures are wrong. They rest on short training, on a mixture of two arithmetics, and on one reading of a network
-that the paper describes only in part. Another reading, with a skip connection, could change them, and is not yet among the runs behind them. We set the rule for the verdicts after we had seen the scores.
-{{ check(REPLICATES == 5, not has_skip, 0 < effort.had_16_bits < effort.asked_16_bits) }}
+*How far to trust this.* These are results of one reconstruction, and they do not show that a paper's figures are wrong. They rest on short training and on a mixture of two arithmetics, and only four methods have all three readings. We set the rule for the verdicts after we had seen the scores.
+{{ check(REPLICATES == 5, 0 < effort.had_16_bits < effort.asked_16_bits) }}
 
 *What was easy.* ATAML's equations and algorithm are short and clear, and Reuters-21578 is public. The runs behind the verdicts take {{ effort.hours }} hours on one processor core.
 
@@ -111,13 +117,14 @@ but for the test of ULMFiT they have one split each. The hybrid paper's tweets a
 
 == Models
 
-Our TCN has two causal convolutions with dilations 1 and 3, and {{ ataml.settings.hidden }} channels. It reads a text's first {{ ataml.settings.max_tokens }} words, as spaCy's English word vectors, centred and frozen.
+Our TCN has two causal convolutions with dilations 1 and 3, and {{ ataml.settings.hidden }} channels. It reads a text's first {{ ataml.settings.max_tokens }} words, as GloVe's word vectors, centred and frozen.
+That is the network _as drawn_, and all results are for it unless we name another reading (@readings).
 The baselines fine-tune all weights of the same network on the support set, by {{ tuned.settings.tune_steps }} steps of Adam. They begin from a _random_ start, or from one that is _pretrained_ across tasks as in the paper.
 We add a _supervised_ start, which is an ordinary classifier of all meta-training topics. The classic baselines are an SVM, naive Bayes and a nearest neighbour (KNN) on TF-IDF weights, and the document vectors of Doc2Vec @le2014 and Doc2VecC @chen2017.
 
 We depart from the papers in these ways.
 
-- *We rescale $bold(c)$* to length {{ round(ataml.settings.scale) }}. As printed its length is free, and the effect of a step on the head grows with the square of that length. @rescaling undoes this for three methods.
+- *We rescale $bold(c)$* to length {{ round(ataml.settings.scale) }}. As printed its length is free, and the effect of a step on the head grows with the square of that length. The reading _as printed_ undoes this.
 - *Our inner loop* has learned rates, where the paper has one fixed rate. It takes {{ ataml.settings.inner_steps }} steps on windows of {{ ataml.settings.train_tokens }} words in meta-training, and {{ ataml.settings.test_steps }} steps on all that it reads in a test.
 - *Our budgets are small and unequal.* ATAML has at most {{ ataml.settings.steps }} meta-steps of {{ ataml.settings.tasks }} tasks, and MAML {{ maml.settings.steps }} of {{ maml.settings.tasks }}. Each keeps the weights that did best on meta-validation.
 - *Our ULMFiT* @howard2018 is far smaller than the original, and reads the same word vectors as the other networks.
@@ -125,9 +132,9 @@ We depart from the papers in these ways.
 - *Our hybrid network* has three aids to training: standardised distances, a higher rate for its classifier, and the plain network's loss added to its own. We also test it without them.
 {{ check(ataml.settings.steps * ataml.settings.tasks > maml.settings.steps * maml.settings.tasks, record(HYBRID, corpus="crisis-tweets").spec.settings.standardise) }}
 
-Each family of methods has {{ len(tuning.ATAML_SEARCH.trials) }} trials of its settings, scored on meta-validation only. ATAML also had some informal trials before those, and its settings serve its variants too. Some choices were made with test scores in view.
+Each family of methods has {{ len(searches.ATAML_SEARCH.trials) }} trials of its settings, scored on meta-validation only. ATAML also had some informal trials before those, and its settings serve its variants too. Some choices were made with test scores in view.
 We chose the network's size and first weights, the rescaling and the shape of a meta-step on another draw of miniReuters. And after seeing their scores, we removed the supervised start's early stop, and mended ULMFiT and the prototypical networks.
-{{ check(tuning.SEARCHES | map(attribute="trials") | map("length") | unique | list | length == 1) }}
+{{ check(searches.SEARCHES | map(attribute="trials") | map("length") | unique | list | length == 1) }}
 
 == From scores to verdicts <rule>
 
@@ -152,7 +159,7 @@ When we fixed the comparisons and the margins, we had seen scores on the first s
 == Computation
 
 The verdicts rest on {{ effort.runs }} runs in PyTorch, scikit-learn and gensim, with no GPU. Of the {{ effort.asked_16_bits }} that ask for 16-bit convolutions, only {{ effort.had_16_bits }} ran on a processor that has them, and the others used 32 bits.
-So the replicates mix two arithmetics. Each run is stored as a record, with its settings and its score in every episode. `make book PROFILE=full` sets the book and this article from the records, and `make records PARTS="verdicts --fresh"` trains them again.
+So the replicates as drawn mix two arithmetics. The other readings use 32 bits throughout. Each run is stored as a record, with its settings and its score in every episode. `make book PROFILE=full` sets the book and this article from the records, and `make records PARTS="verdicts --fresh"` trains them again.
 {{ check(effort.on_cpu == effort.runs, 0 < effort.had_16_bits < effort.asked_16_bits) }}
 
 = Results
@@ -181,7 +188,7 @@ KNN, which only counts words, leads ATAML by {{ replicated_gap("knn", ATAML) }} 
 
 #figure(
   placement: auto,
-  caption: [Both answers to each claim of @scope, by the rule of @rule. A verdict with {{ verdicts.FRAGILE }} changes if some one replicate is dropped and all is judged again. Claim 14 is on tweets.],
+  caption: [Both answers to each claim of @scope as drawn, by the rule of @rule. A verdict with {{ verdicts.FRAGILE }} changes if some one replicate is dropped and all is judged again. Claim 14 is on tweets.],
 )[{{ verdicts.verdict_table(judged) }}] <verdicts>
 {{ check(claims.CLAIMS[13].says == ON_HYBRID) }}
 
@@ -193,12 +200,12 @@ KNN, which only counts words, leads ATAML by {{ replicated_gap("knn", ATAML) }} 
 @verdicts has the verdicts, and @forest the gaps behind them. {{ verdicts.summary(judged, "size") }} {{ verdicts.summary(judged, "direction") }}
 The verdicts are not independent, since many rest on the same runs.
 
-*No large gap comes back.* The one claim whose size is reproduced is that two methods are alike: fixed attention does as well as ATAML's own.
+*As drawn, no large gap comes back.* The one claim whose size is reproduced is that two methods are alike: fixed attention does as well as ATAML's own.
 {{ check(judged[judged.size_outcome == "reproduced"].says.unique() | list == ["Fixed attention does as well"]) }}
 ATAML's gap over MAML at 1 shot is {{ replicated_gap(ATAML, MAML) }}, where the paper has {{ paper(ATAML) - paper(MAML) }}.
 {{ check(verdict("size", "ATAML beats MAML", 1) == "not reproduced") }}
 
-*Attention brings no gain that matters.* In all four pairs of networks with and without it, the interval ends below the margin. TAML does not collapse: ATAML minus TAML is {{ replicated_gap(ATAML, TAML) }} at 1 shot, against the paper's {{ paper(ATAML) - paper(TAML) }}.
+*As drawn, attention brings no gain that matters.* In all four pairs of networks with and without it, the interval ends below the margin. TAML does not collapse: ATAML minus TAML is {{ replicated_gap(ATAML, TAML) }} at 1 shot, against the paper's {{ paper(ATAML) - paper(TAML) }}.
 {% for k in 1, 5 %}
 {{ check(rows_of("Attention always helps", k).direction_outcome | list == ["falls short"] * 4, verdict("direction", "TAML collapses without attention", k, True) == "contradicted") }}
 {%- endfor %}
@@ -221,7 +228,7 @@ At 5 shots ATAML's gain is only {{ start_gain_at_5 }}.
 
 At 5 shots it is the way of adapting that costs points. From ATAML's own start, fine-tuning beats its inner loop by {{ replicated_gap(ATAML_START, ATAML, k_shot=5) }}.
 With an LSTM in place of the TCN, the same inner loop gains {{ replicated_gap(LSTM, ATAML, k_shot=5) }}, and we cannot tell it from KNN.
-So the weak point may be our TCN under our inner loop, and not the paper's idea. The verdicts on phrases, on the LSTM and on the classic baselines all rest on that pairing.
+So the weak point is this TCN under our inner loop, and not the paper's idea. The verdicts on phrases, on the LSTM and on the classic baselines all rest on that pairing.
 {{ check(replicated_gap(ATAML_START, ATAML, k_shot=5).ahead, replicated_gap(LSTM, ATAML, k_shot=5).ahead, replicated_gap(LSTM, "knn", k_shot=5).low < 0 < replicated_gap(LSTM, "knn", k_shot=5).high) }}
 
 {% set no_better = start_gaps[start_gaps.corpus.isin(STAND_INS)].query("pair == 'supervised − random'").gap | list | rejectattr("above_zero") | list | length %}
@@ -234,18 +241,33 @@ Those are single runs, and in {{ no_better }} of the {{ len(over_supervised) }} 
   caption: [Gaps between starts that are all fine-tuned alike, in points of accuracy on `ministack-single` and of micro-F1 elsewhere. A heading gives the ways × the shots. Each column has one split and one seed, and its intervals are over episodes.],
 )[{{ start_gaps }}] <starts>
 
-== Why our gaps are smaller <rescaling>
+== Three readings of the paper <readings>
 
-*The rescaling.* It helps all three methods in @both-ways, but the random start most. With the equations as printed, ATAML's gap over that start is {{ lead_as_printed }} points, and not {{ lead }}.
-So our own change hides a part of the paper's gap, though the whole interval is still below the paper's {{ papers_lead }}. TAML does not collapse without it either: ATAML minus TAML is then {{ replicated_gap(ATAML, TAML, rescaled=False) }}.
-We have no such runs of the other networks, nor any at 5 shots.
-{% for method in ATAML, TAML %}{{ check(0 < rescaling.gain(method).low, rescaling.gain(method).high < rescaling.gain(RANDOM).low) }}{% endfor %}
-{{ check(lead.mean < lead_as_printed.mean, lead_as_printed.high < papers_lead, replicated_gap(ATAML, TAML, rescaled=False).high < MARGIN, len(rescaling.specs()) == 3 * REPLICATES) }}
-
+The usual TCN block @bai2018 has a skip connection, which adds its input to its output. The paper neither draws one nor rules it out. So we ran four methods again with a skip, and again without our rescaling, each in 32 bits and with five more trials.
+Those trials are scored on miniReuters at 1 shot only. With a skip, ATAML keeps its settings as drawn, since a dearer trial leads them by less than a point. We added that reading after seeing the test scores as drawn.
 
 #figure(
-  caption: [Micro-F1 on miniReuters at 5-way 1-shot, with and without our rescaling, over {{ REPLICATES }} replicates. Each side has the settings of its own search, so the gain is that of both changes together.],
-)[{{ rescaling.scores_both_ways() }}] <both-ways>
+  caption: [Micro-F1 on miniReuters at 5-way, over {{ REPLICATES }} replicates. Each reading has the settings of its own search, so a difference is that of both changes together.],
+)[{{ robustness.scores_by_reading((RANDOM, MAML, TAML, ATAML)) }}] <by-reading>
+
+#figure(
+  placement: auto,
+  caption: [Each verdict under each reading. A further reading has its own correction, over the comparisons that it changes. The hybrid network as printed lacks our three aids.],
+)[#block(width: 92%)[{{ readings_figure(readings) }}]] <all-verdicts>
+
+*Without the rescaling* every method of @by-reading scores less at 1 shot, and the random start changes by {{ signed(robustness.gain(RANDOM, PRINTED)) }}, against ATAML's {{ signed(robustness.gain(ATAML, PRINTED)) }}.
+So our own change hides a part of the paper's gap. TAML does not collapse without it either: ATAML minus TAML is then {{ replicated_gap(ATAML, TAML, reading=PRINTED) }}.
+{% for method in RANDOM, MAML, TAML, ATAML %}{{ check(robustness.gain(method, PRINTED).mean < 0) }}{% endfor %}
+{{ check(robustness.gain(RANDOM, PRINTED).high < robustness.gain(ATAML, PRINTED).mean, replicated_gap(ATAML, TAML, reading=PRINTED).high < claims.COLLAPSE) }}
+
+*With a skip* ATAML gains {{ signed(robustness.gain(ATAML, SKIP)) }} at 1 shot and {{ signed(robustness.gain(ATAML, SKIP, 5)) }} at 5, and no longer loses to any rival of the paper's (@all-verdicts). It is level with MAML, though.
+A part of its lead over the random start is that start's loss, {{ signed(robustness.gain(RANDOM, SKIP)) }} at 1 shot.
+{% for k in 1, 5 %}{{ check(replicated_gap(ATAML, MAML, k, SKIP).low > -MARGIN, replicated_gap(ATAML, MAML, k, SKIP).high < MARGIN) }}{% for rival in RANDOM, TAML, LSTM, "knn", "svm", "naive-bayes", "maml-emb-att" %}{{ check(not replicated_gap(ATAML, rival, k, SKIP).behind) }}{% endfor %}{% endfor %}
+{{ check(robustness.gain(RANDOM, SKIP).below_zero) }}
+A likely cause is that meta-training discards directions which new topics need. On miniReuters' test stories, the document vectors have an effective rank (the exponential of the entropy of their principal variances' shares) of {{ ranks.rank("ATAML, as drawn", "minireuters") }} as drawn, and of {{ ranks.rank("ATAML, with a skip", "minireuters") }} with a skip. Mean word vectors have {{ ranks.rank(ranks.WORD_VECTORS, "minireuters") }}.
+{{ check(2 * ranks.rank("ATAML, as drawn", "minireuters") < ranks.rank("ATAML, with a skip", "minireuters")) }}
+
+== Two more causes of smaller gaps
 
 *The threshold.* The paper's SVM scores {{ paper("svm") }} at 1 shot, far below the {{ score("constant").mean }} that we get by giving every story every label. With one positive example against four negative ones, a classifier can rank labels well and still predict none.
 On our first replicate, an SVM with scikit-learn's defaults leaves {{ untuned_svm("empty") }}% of the queries without a label, and scores {{ untuned_svm("micro_f1") }}. Made to predict its best label too, the same SVM scores {{ untuned_svm("with_best") }}.
@@ -268,18 +290,19 @@ But no replicate gives ATAML the paper's lead over the random start: the largest
 {% set floor = full_tables.gaps_by_setting(ATAML, "mean-vectors", STAND_INS).values() | list %}
 @settings reads ATAML against a floor: the nearest mean of word vectors, with no training. That floor is low where a text has several labels, since it gives only one.
 ATAML is well above it on miniReuters. On the stand-ins it is behind it in {{ floor | selectattr("below_zero") | list | length }} of {{ len(floor) }} settings.
-There our trained TCN does worse than the vectors that it reads. We take that as a fault of our reconstruction, and @limits names a suspect.
+There our trained TCN does worse than the vectors that it reads. With a skip it is above that floor in every setting.
+{{ check(all(full_tables.gaps_by_setting(claims.SKIP_ATAML, "mean-vectors", ("minireuters",) + STAND_INS).values() | map(attribute="above_zero"))) }}
 {{ check(min(full_tables.gaps_by_setting(ATAML, "mean-vectors", ["minireuters"]).values() | map(attribute="low")) > MARGIN, 2 * (floor | selectattr("below_zero") | list | length) > len(floor)) }}
 
 #figure(
   caption: [Gaps in points of micro-F1 on `minireuters` and `ministack-multi`, and of accuracy elsewhere. ProtoNet is the plain prototypical network. Each cell has one split and one seed, and its interval is over episodes.],
-)[{{ full_tables.gap_table({(ATAML, "mean-vectors"): ("minireuters",) + STAND_INS, (HYBRID, "protonet"): full_tables.hybrid_corpora()}) }}] <settings>
+)[{{ full_tables.gap_table({(ATAML, "mean-vectors"): ("minireuters",) + STAND_INS, (claims.SKIP_ATAML, "mean-vectors"): ("minireuters",) + STAND_INS, (HYBRID, "protonet"): full_tables.hybrid_corpora()}) }}] <settings>
 
 {% set changed = full_tables.answers_changed(HYBRID) %}
 Over the seeds on tweets, the hybrid network minus the plain one is {{ signed(rows_of(ON_HYBRID, 1).gap.iloc[0]) }} at 1 shot, and {{ signed(rows_of(ON_HYBRID, 5).gap.iloc[0]) }} at 5. The single runs of @settings have narrower intervals, which leave out the luck of the seed. In those it never gains a point, and it loses most with ten labels.
 On the news and the tweets, a 10-way hybrid has too few validation labels to choose its own stop, so those losses have a second cause.
-Without our three aids it falls further behind on the tweets: the gap is then {{ signed(hybrid.over_plain(hybrid.PRINTED)) }} at 1 shot, and {{ signed(hybrid.over_plain(hybrid.PRINTED, 5)) }} at 5. On miniReuters, where our untuned rule must add second labels, one run has it ahead at 5 shots, by {{ gap(HYBRID, "protonet", k_shot=5) }}.
-{% for k in 1, 5 %}{{ check(hybrid.over_plain(hybrid.PRINTED, k).high < hybrid.over_plain(hybrid.HELPED, k).low) }}{% endfor %}{{ check(gap(HYBRID, "protonet", k_shot=5).ahead) }}
+Without our three aids it falls further behind on the tweets: the gap is then {{ signed(hybrid.over_plain(PRINTED)) }} at 1 shot, and {{ signed(hybrid.over_plain(PRINTED, 5)) }} at 5. On miniReuters, where our untuned rule must add second labels, one run has it ahead at 5 shots, by {{ gap(HYBRID, "protonet", k_shot=5) }}.
+{% for k in 1, 5 %}{{ check(hybrid.over_plain(PRINTED, k).high < hybrid.over_plain(searches.DRAWN, k).low) }}{% endfor %}{{ check(gap(HYBRID, "protonet", k_shot=5).ahead) }}
 Its LSTM also reads the distances in order. Reordering the labels changes {{ min(changed) }} to {{ max(changed) }}% of its answers, by corpus, and none of the plain network's.
 {{ check(max(hybrid_gaps | map(attribute="mean")) < 1, max(full_tables.answers_changed("protonet")) == 0, min(changed) > 0) }}
 {% for k in 1, 5 %}{{ check(gap(HYBRID, "protonet", corpus="crisis-tweets", k_shot=k).ci95 < rows_of(ON_HYBRID, k).gap.iloc[0].ci95) }}{% endfor %}
@@ -290,18 +313,17 @@ Its LSTM also reads the distances in order. Reordering the labels changes {{ min
 
 = Discussion
 
-In our reconstruction, training on other topics pays when a task has one example of each. The evidence for what is particular to ATAML, its attention and its frozen encoder, does not come back on miniReuters.
-For a later study we draw three lessons. Tune the baselines as the method is tuned, and check their thresholds. Add a supervised start that adapts in the same way. And repeat the split, since an interval over episodes hides its luck.
+In our reconstruction, training on other topics pays when a task has one example of each. The evidence for what is particular to ATAML comes back only in part: its attention helps with a skip and five examples, and its frozen encoder then does as well as MAML's, and no better.
+For a later study we draw four lessons. Build what a paper leaves open in more than one way. Tune the baselines as the method is tuned, and check their thresholds. Add a supervised start that adapts in the same way. And repeat the split, since an interval over episodes hides its luck.
 {{ check(start_gain.ahead, replicated_gap(SUPERVISED, RANDOM).ahead, replicated_gap(ATAML, TAML).high < MARGIN, replicated_gap(ATAML, ATAML_START).high < MARGIN) }}
 
 == What limits these findings <limits>
 
-*One reading of the network.* The usual TCN block has a skip connection, which adds its input to its output. The paper neither draws one nor rules it out. Ours has none, and no run behind the verdicts has one yet.
-A skip would hand the word vectors on to the head, so it may well lift ATAML above the floor of @settings. It could change any verdict that involves the TCN.
-{{ check(not has_skip) }}
+*The readings are not complete.* The pretrained and supervised starts, the fine-tuned meta-learned starts and most ablations have only the first. A skip also widens the states, and we have not tried the width alone.
 
 {% set untrained = provenance.count_untrained(MAML, 5) %}
-*Weakly trained rivals.* At 5 shots, in {{ untrained }} of {{ REPLICATES }} replicates, MAML never beat its untrained weights on meta-validation, and kept them. So its 5-shot verdicts say little about MAML.
+*Weakly trained rivals.* At 5 shots, in {{ untrained }} of {{ REPLICATES }} replicates, MAML as drawn never beat its untrained weights on meta-validation, and kept them. As printed, it still gains when its budget ends. So those verdicts say little about MAML.
+With a skip it also has a larger inner rate for its encoder, which may be a part of its gain.
 The pretrained start also keeps its best weights, which limits the harm that claim 3 looks for.
 {{ check(untrained > 0, claims.CLAIMS[2].says == "Pretraining across tasks hurts") }}
 
@@ -322,7 +344,7 @@ The paper states ATAML in a few equations and one algorithm, which translate alm
 
 Most of the work lay in what the papers leave open: sizes, rates, steps, topics, and every setting of the baselines. A choice that looks neutral need not be. We gave the rescaling to every attentive network alike, and it favoured the baseline.
 Keeping the comparison fair was as hard. MAML adapts every weight, so it got a smaller budget than ATAML, and a gap between the two is not one between their algorithms alone. The hybrid paper has no scores, sizes or data, so there we could test only its aim.
-{{ check(rescaling.gain(RANDOM).low > rescaling.gain(ATAML).high) }}
+{{ check(robustness.gain(RANDOM, PRINTED).mean < robustness.gain(ATAML, PRINTED).mean) }}
 
 // Typst takes only digits for a year.
 #bibliography(bytes(read("/references.bib").replace("year = {n.d.}", "")), title: [References], style: "ieee")

@@ -4,10 +4,12 @@ import secrets
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import batched
 from typing import Any
 
 import numpy as np
 import torch
+from scipy.stats import entropy
 from sklearn.decomposition import PCA
 
 from fewshot_lib.data.corpus import SPLITS, Corpus
@@ -15,6 +17,10 @@ from fewshot_lib.data.episodes import Episode, Examples, sample_episodes
 from fewshot_lib.data.words import tokenize
 from fewshot_lib.errors import Diverged
 from fewshot_lib.experiments.query_sets import query_sets
+from fewshot_lib.methods.baselines.finetune import FineTuner
+from fewshot_lib.methods.embedded import unit
+from fewshot_lib.methods.meta import MetaLearner
+from fewshot_lib.methods.network import AdaptedNetwork
 from fewshot_lib.methods.protocol import Learner
 from fewshot_lib.methods.protonet import PrototypeLearner
 from fewshot_lib.methods.scoring import decide, evaluate, measure
@@ -76,7 +82,9 @@ def focus(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Resu
         texts = episode.support.texts + episode.query.texts
         new_stories = {id_: text for id_, text in zip(ids, texts, strict=True) if id_ not in found}
         if new_stories:
-            traces = learner.adapt(episode.support).trace(list(new_stories.values()))
+            adapted = learner.adapt(episode.support)
+            assert isinstance(adapted, AdaptedNetwork)
+            traces = replace(adapted, history=adapted.history[-1:]).trace(list(new_stories.values()))
             for id_, trace in zip(new_stories, traces, strict=True):
                 found[id_] = spread(trace.attention[-1])
     return {name: _rounded([each[name] for each in found.values()], 3) for name in ("top_word", "in_phrases")}
@@ -88,6 +96,28 @@ def spread(alpha: np.ndarray) -> dict[str, float]:
     top = np.argsort(-sizes, kind="stable")[:5]
     beside = np.isin(top - 1, top) | np.isin(top + 1, top)
     return {"top_word": 100 * sizes.max() / sizes.sum(), "in_phrases": 100 * beside.mean()}
+
+
+def rank(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Result:
+    """The `effective_rank` of the vectors c of meta-train and of meta-test, before any task is learned."""
+    assert isinstance(learner, MetaLearner | FineTuner)
+    method, network, result = learner.method, learner.network.eval(), {}
+    for split in ("train", "test"):
+        parts = batched(getattr(corpus, split).texts, 100)
+        with torch.no_grad():
+            c = torch.cat([network(method.tokens(network, texts))[1] for texts in parts])
+        result[split] = _rounded([effective_rank(c.cpu().numpy())], 2)
+    return result
+
+
+def effective_rank(vectors: np.ndarray) -> float:
+    """How many directions some vectors [D, H] really use, once each has length 1 and all are centred.
+
+    It is the exponential of the entropy of the shares of their variance along their principal axes. So
+    vectors that spread evenly over k axes have k.
+    """
+    shares = PCA(svd_solver="full").fit(unit(vectors.astype(float))).explained_variance_ratio_
+    return float(np.exp(entropy(shares)))
 
 
 def threshold(learner: Learner, episodes: Sequence[Episode], corpus: Corpus) -> Result:
@@ -205,6 +235,7 @@ MEASUREMENTS: dict[str, Callable[[Learner, Sequence[Episode], Corpus], Result]] 
     "scores": scores,
     "attention": attention,
     "focus": focus,
+    "rank": rank,
     "threshold": threshold,
     "class-order": class_order,
     "embedding": embedding,

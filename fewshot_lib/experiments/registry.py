@@ -38,6 +38,9 @@ class Row:
         return type(self.method).__name__
 
 
+# The tables' rows with a skip connection. It makes a step twice as slow, so they take half as many.
+_WITH_SKIP = Ataml(skip=True, steps=320, arithmetic="float32")
+
 METHODS = {
     "random-tcn": Row("random TCN", Random(attentive=False)),
     "random-tcn-att": Row("random TCN (A)", Random()),
@@ -52,6 +55,8 @@ METHODS = {
     "taml-tcn": Row("TAML TCN", Ataml(attentive=False)),
     "ataml-tcn-att": Row("ATAML TCN (A)", Ataml()),
     "ataml-tcn-fixed-att": Row("ATAML TCN (fixed A)", Ataml(meta_learn_attention=False)),
+    "taml-tcn-skip": Row("TAML TCN + skip", _WITH_SKIP.model_copy(update={"attentive": False})),
+    "ataml-tcn-skip-att": Row("ATAML TCN + skip (A)", _WITH_SKIP),
     "ataml-lstm-att": Row("ATAML LSTM (A)", Ataml(encoder="lstm")),
     "maml-tcn-att-finetuned": Row("MAML's start, fine-tuned", FineTunedMaml()),
     "ataml-tcn-att-finetuned": Row("ATAML's start, fine-tuned", FineTunedAtaml()),

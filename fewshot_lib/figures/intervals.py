@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -24,12 +25,13 @@ from fewshot_lib.figures.style import (
     key,
     legend_below,
     show,
+    show_wide_and_narrow,
 )
 from fewshot_lib.studies.answers import METRIC_LABELS, shots
 from fewshot_lib.studies.claims import Comparison
 
 _RIGHT_EDGE = 70  # Of a forest plot, in points.
-_DIRECTIONS = {
+DIRECTIONS = {
     "holds": {"color": BLUE},
     "undecided": {"color": GREY, "marker": "D"},
     "falls short": {"color": ORANGE, "marker": "^"},
@@ -101,16 +103,9 @@ def plot_levels(scores: pd.DataFrame) -> HTML:
 
 
 def plot_forest(judged: pd.DataFrame) -> HTML:
-    """A heading for each claim, and a row for each comparison. Shading is where the claim is true.
-
-    It is drawn twice, and the site's style sheet shows the second on a phone.
-    """
+    """A heading for each claim, and a row for each comparison. Shading is where the claim is true."""
     alt = "Forest plot of our differences beside the paper's. The next table has its figures."
-    afresh = judged.attrs["afresh"]
-    wide, narrow = (show(draw_forest(judged, each), alt, afresh).data for each in (False, True))
-    return HTML(
-        f'<div class="for-wide">{wide}</div><div class="for-narrow" style="display:none">{narrow}</div>'
-    )
+    return show_wide_and_narrow(partial(draw_forest, judged), alt, judged.attrs["afresh"])
 
 
 def draw_forest(judged: pd.DataFrame, narrow: bool = False) -> Figure:
@@ -149,7 +144,7 @@ def draw_forest(judged: pd.DataFrame, narrow: bool = False) -> Figure:
         ax.tick_params(left=False, top=True, labeltop=True)
         ax.spines[["left", "top"]].set_visible(False)
         ax.grid(axis="x")
-    keys = [*(key(name, DOT | look) for name, look in _DIRECTIONS.items()), key("the paper", PAPER)]
+    keys = [*(key(name, DOT | look) for name, look in DIRECTIONS.items()), key("the paper", PAPER)]
     legend_below(figure, *keys, ncols=2 if narrow else len(keys))
     return figure
 
@@ -157,7 +152,7 @@ def draw_forest(judged: pd.DataFrame, narrow: bool = False) -> Figure:
 def _draw_comparison(ax: Axes, row: float, comparison: Comparison, gap: Estimate, direction: str) -> None:
     start, end = comparison.claimed_range
     ax.barh(row, min(end, _RIGHT_EDGE) - start, 1, start, color=GREY, alpha=0.18, linewidth=0)
-    draw_interval(ax, row, gap, **_DIRECTIONS[direction])
+    draw_interval(ax, row, gap, **DIRECTIONS[direction])
     if paper := comparison.paper:
         ax.plot(paper.mean, row, clip_on=False, **PAPER)
 

@@ -3,7 +3,7 @@
 import html
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -99,3 +99,11 @@ def show(figure: Figure, alt: str, afresh: str = "") -> HTML:
     svg = re.sub(r"\A.*?(?=<svg)", "", text.getvalue(), flags=re.DOTALL).replace(INK, "currentColor")
     drawing = f'<div class="drawing" role="img" aria-label="{html.escape(alt)}">{svg}</div>'
     return HTML(drawing + place_for_commands("figure", afresh))
+
+
+def show_wide_and_narrow(draw: Callable[[bool], Figure], alt: str, afresh: str) -> HTML:
+    """A figure that is drawn twice. The site's style sheet shows the second, `draw(True)`, on a phone."""
+    wide, narrow = (show(draw(each), alt, afresh).data for each in (False, True))
+    return HTML(
+        f'<div class="for-wide">{wide}</div><div class="for-narrow" style="display:none">{narrow}</div>'
+    )

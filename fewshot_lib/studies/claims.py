@@ -10,7 +10,9 @@ from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.studies.answers import Difference
 from fewshot_lib.studies.paper import DOCUMENT_VECTORS, TABLES, WORD_COUNTS, five_way_figure
+from fewshot_lib.studies.readings import changes, has_runs
 from fewshot_lib.studies.replicates import REPLICATES, Replicates, replicate_specs
+from fewshot_lib.studies.searches import DRAWN, Reading
 
 MATERIAL = 3  # Points. A smaller gap is no material difference.
 COLLAPSE = 10  # Points. "Drastically worse" must mean at least this much.
@@ -31,15 +33,27 @@ class Comparison:
     focus: str | None = None  # A measure of the study "focus", to compare in place of the score.
     same_recipe: bool = False  # Whether both are fine-tuned as the random start is, whatever their own way.
     k_shot: int = 1
+    reading: Reading = DRAWN
 
     def specs(self) -> list[list[Spec]]:
         """The runs of the first method, and of the second."""
         study = "focus" if self.focus else "scores"
         settings = RECIPE if self.same_recipe else None
         return [
-            replicate_specs(method, self.replicates, study, settings, self.k_shot)
+            replicate_specs(method, self.replicates, study, settings, self.k_shot, self.reading)
             for method in (self.first, self.second)
         ]
+
+    @property
+    def is_as_drawn(self) -> bool:
+        """Whether its reading leaves both rows as they are drawn."""
+        return not any(changes(self.reading, method) for method in (self.first, self.second))
+
+    @property
+    def has_runs(self) -> bool:
+        """The further readings have only some of the rows, and none on the stand-in's splits."""
+        has_rows = all(has_runs(self.reading, method) for method in (self.first, self.second))
+        return self.is_as_drawn or (has_rows and self.replicates != _STAND_IN_SPLITS)
 
     @property
     def label(self) -> str:
@@ -95,6 +109,7 @@ class Claim:
 
 
 ATAML, MAML, TAML = "ataml-tcn-att", "maml-tcn-att", "taml-tcn"
+SKIP_ATAML = "ataml-tcn-skip-att"
 RANDOM, PRETRAINED = "random-tcn-att", "pretrained-tcn-att"
 ATAML_START, MAML_START = "ataml-tcn-att-finetuned", "maml-tcn-att-finetuned"
 
@@ -102,10 +117,10 @@ TEN_SEEDS = tuple(("crisis-tweets", seed) for seed in range(10))
 # One seed, so that the splits share one language model, as all users of the original do.
 _STAND_IN_SPLITS = (("ministack-single", 0), *((f"ministack-single-{i}", 0) for i in range(2, 6)))
 _UNTRAINED_MAML = (
-    "At 5 shots, in three of the five splits, MAML TCN (A) stopped early without beating its untrained "
-    "weights on meta-validation. There its start is a random one."
+    "As drawn, at 5 shots, MAML TCN (A) never beat its untrained weights on meta-validation in three of the "
+    "five splits, and kept them. As printed, it still gains when its budget ends."
 )
-_OUR_INNER_LOOP = "Our inner loop is not the paper's, and our TCN does badly under it at 5 shots."
+_OUR_INNER_LOOP = "Our inner loop is not the paper's, and the TCN as drawn does badly under it at 5 shots."
 
 CLAIMS = (
     Claim(
@@ -203,7 +218,7 @@ CLAIMS = (
         "§C.3",
         "baselines",
         tuple(Comparison(ATAML, classic, 9) for classic in WORD_COUNTS),
-        caveat="This is ATAML with our TCN. With an LSTM, we cannot tell it from KNN.",
+        caveat="With an LSTM in place of the TCN as drawn, we cannot tell ATAML from KNN.",
     ),
     Claim(
         "KNN beats the SVM and naive Bayes",

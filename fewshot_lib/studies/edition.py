@@ -18,11 +18,10 @@ from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.hardware import DEVICE_KINDS
 from fewshot_lib.studies import (
     ablation,
-    hybrid,
     leaderboard,
     prompts,
+    ranks,
     replicates,
-    rescaling,
     starts,
     targets,
     thresholds,
@@ -35,13 +34,7 @@ from fewshot_lib.studies.playground import training_spec
 PARTS: dict[str, Callable[[], list[Spec]]] = {
     "tuning": tuning.specs,
     "targets": targets.specs,
-    "verdicts": lambda: (
-        verdicts.specs()
-        + replicates.specs()
-        + rescaling.specs()
-        + hybrid.specs()
-        + [*thresholds.runs().values()]
-    ),
+    "verdicts": lambda: [*verdicts.specs(), *replicates.specs(), *thresholds.runs().values(), *ranks.specs()],
     "chapters": lambda: [
         *(spec for needs in NEEDS.values() for spec in needs(Options(profile="full"))),
         training_spec(),

@@ -11,34 +11,31 @@ from fewshot_lib.studies.answers import Difference, answer, shots
 from fewshot_lib.studies.claims import TEN_SEEDS
 from fewshot_lib.studies.published import SHOTS, measured, published_gap
 from fewshot_lib.studies.replicates import AFRESH, over_replicates, replicate_specs
-from fewshot_lib.studies.tuning import HYBRID_AS_PRINTED, PROTONET_SEARCH
+from fewshot_lib.studies.searches import DRAWN, PRINTED, PROTONET_SEARCH, Reading
 
-PLAIN, HELPED, PRINTED = "ProtoNet", "hybrid, with our additions", "hybrid, as printed"
+_PLAIN, _HYBRID = "protonet", "hybrid-protonet"
 _ROWS = {
-    PLAIN: ("protonet", None),
-    HELPED: ("hybrid-protonet", None),
-    PRINTED: ("hybrid-protonet", HYBRID_AS_PRINTED),
+    "ProtoNet": (_PLAIN, DRAWN),
+    "hybrid, with our additions": (_HYBRID, DRAWN),
+    "hybrid, as printed": (_HYBRID, PRINTED),
 }
 
 
-def _runs(row: str, k_shot: int) -> list[Spec]:
-    method, settings = _ROWS[row]
-    return replicate_specs(method, TEN_SEEDS, settings=settings, k_shot=k_shot)
+def _runs(method: str, reading: Reading, k_shot: int) -> list[Spec]:
+    return replicate_specs(method, TEN_SEEDS, k_shot=k_shot, reading=reading)
 
 
-def specs() -> list[Spec]:
-    return [spec for row, k in product(_ROWS, SHOTS) for spec in _runs(row, k)]
-
-
-def over_plain(row: str, k_shot: int = 1) -> Difference:
-    return over_replicates(_runs(row, k_shot), _runs(PLAIN, k_shot))
+def over_plain(reading: Reading, k_shot: int = 1) -> Difference:
+    """The hybrid network minus the plain one."""
+    return over_replicates(_runs(_HYBRID, reading, k_shot), _runs(_PLAIN, reading, k_shot))
 
 
 def both_ways() -> pd.DataFrame:
     rows: list[tuple] = []
-    for row, k in product(_ROWS, SHOTS):
-        rows.append((row, shots(k), "accuracy", estimate(np.mean(measured(_runs(row, k)), axis=1).tolist())))
-        rows.append((row, shots(k), "minus ProtoNet", "" if row == PLAIN else over_plain(row, k)))
+    for (row, (method, reading)), k in product(_ROWS.items(), SHOTS):
+        seeds = np.mean(measured(_runs(method, reading, k)), axis=1)
+        rows.append((row, shots(k), "accuracy", estimate(seeds.tolist())))
+        rows.append((row, shots(k), "minus ProtoNet", "" if method == _PLAIN else over_plain(reading, k)))
     title = "The hybrid network with and without our additions, on crisis-tweets at 5-way"
     notes = f"In percent, with 95% intervals over {len(TEN_SEEDS)} seeds of one split. "
     notes += "Each row has the settings of its own search."

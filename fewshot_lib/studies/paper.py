@@ -22,10 +22,11 @@ class Layout:
 
 
 _STARTS = ("random-tcn-att", "pretrained-tcn-att", "supervised-tcn-att")  # Fine-tuned on each task.
-_META_LEARNERS = ("maml-tcn-att", "ataml-tcn-att")
+_META_LEARNERS = ("maml-tcn-att", "ataml-tcn-att", "ataml-tcn-skip-att")
 _ABLATIONS = (
     *("random-emb-att", "maml-emb-att", "maml-tcn", "maml-tcn-att"),
     *("taml-tcn", "ataml-tcn-att", "ataml-tcn-fixed-att"),
+    *("taml-tcn-skip", "ataml-tcn-skip-att"),
 )
 _WITH_AND_WITHOUT_ATTENTION = (
     *("random-tcn", "random-tcn-att"),

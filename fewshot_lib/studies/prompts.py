@@ -19,7 +19,8 @@ from fewshot_lib.studies.answers import Difference, answer, average, difference
 from fewshot_lib.studies.commands import records_command
 from fewshot_lib.studies.leaderboard import ALL, PROMPT, ROWS, Entry
 from fewshot_lib.studies.published import SHOTS, first_metric, full_spec, published, published_gap
-from fewshot_lib.studies.tuning import Search, trial_means, trial_scores
+from fewshot_lib.studies.searches import Search
+from fewshot_lib.studies.tuning import trial_means, trial_scores
 
 AFRESH = records_command("prompts")
 EPISODES = PROMPT.episodes

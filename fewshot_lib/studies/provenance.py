@@ -1,10 +1,11 @@
-"""How were the published records made? Their cost, their arithmetic, and what they leave out."""
+"""How were the published records made? Their cost, their arithmetic, and how their training went."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fewshot_lib.studies import verdicts
 from fewshot_lib.studies.published import published
 from fewshot_lib.studies.replicates import replicate_specs
+from fewshot_lib.studies.searches import DRAWN, Reading
 
 
 class Effort(NamedTuple):
@@ -27,11 +28,7 @@ def effort() -> Effort:
     )
 
 
-def count_untrained(method: str, k_shot: int) -> int:
+def count_untrained(method: str, k_shot: int, reading: Reading = DRAWN) -> int:
     """In how many replicates training never beat the first weights on meta-validation, and so kept them."""
-    return sum(published(spec).facts["best_step"] == 0 for spec in replicate_specs(method, k_shot=k_shot))
-
-
-def is_published_with(setting: str, value: Any) -> bool:
-    """Whether any run behind the verdicts gives a setting this value."""
-    return any(spec.settings.get(setting) == value for spec in verdicts.specs())
+    runs = replicate_specs(method, k_shot=k_shot, reading=reading)
+    return sum(published(spec).facts["best_step"] == 0 for spec in runs)

@@ -13,6 +13,8 @@ from fewshot_lib.studies.answers import Difference, answer, as_difference
 from fewshot_lib.studies.commands import records_command
 from fewshot_lib.studies.paper import five_way_figure
 from fewshot_lib.studies.published import SHOTS, full_spec, measured, published, published_gap
+from fewshot_lib.studies.readings import settings_under
+from fewshot_lib.studies.searches import DRAWN, Reading
 
 type Replicates = tuple[tuple[str, int], ...]  # The corpus and the seed of each.
 type Changes = Mapping[str, Any] | None  # To a method's settings.
@@ -31,7 +33,9 @@ def replicate_specs(
     study: str = "scores",
     settings: Changes = None,
     k_shot: int = 1,
+    reading: Reading = DRAWN,
 ) -> list[Spec]:
+    settings = {**settings_under(reading, method), **(settings or {})}
     return [full_spec(method, name, study, settings, k_shot=k_shot, seed=seed) for name, seed in replicates]
 
 
@@ -39,19 +43,25 @@ def specs() -> list[Spec]:
     return [spec for method in HEADLINE for k in SHOTS for spec in replicate_specs(method, k_shot=k)]
 
 
-def levels(method: str, settings: Changes = None, k_shot: int = 1) -> list[float]:
+def levels(method: str, k_shot: int = 1, reading: Reading = DRAWN) -> list[float]:
     """A method's mean micro-F1 in each replicate."""
-    runs = replicate_specs(method, settings=settings, k_shot=k_shot)
+    runs = replicate_specs(method, k_shot=k_shot, reading=reading)
     return [float(np.mean(values)) for values in measured(runs)]
 
 
-def replicated_score(method: str, k_shot: int = 1) -> Estimate:
-    return estimate(levels(method, k_shot=k_shot))
+def replicated_score(method: str, k_shot: int = 1, reading: Reading = DRAWN) -> Estimate:
+    return estimate(levels(method, k_shot, reading))
 
 
 def over_replicates(first: Sequence[Spec], second: Sequence[Spec]) -> Difference:
     """The mean of the replicates' paired gaps."""
     return as_difference([gap.mean for gap in map(published_gap, first, second)])
+
+
+def replicated_gap(first: str, second: str, k_shot: int = 1, reading: Reading = DRAWN) -> Difference:
+    """First minus second, both under one reading."""
+    runs = (replicate_specs(method, k_shot=k_shot, reading=reading) for method in (first, second))
+    return over_replicates(*runs)
 
 
 def beside_paper(methods: Sequence[str], shots: Sequence[int] = SHOTS) -> pd.DataFrame:

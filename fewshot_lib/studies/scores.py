@@ -97,6 +97,8 @@ def _training_notes(records: Sequence[Record], options: Options) -> list[str]:
     budget = f", for at most {max(steps)} steps" if steps else ""
     when = "for each setting" if PROFILES[options.profile].published else "at 1 shot only"
     notes = [f"Profile {options.profile} trains {when}{budget}. The seed is {options.seed}."]
+    if any(record.spec.settings.get("skip") for record in records):
+        notes.append('The paper neither draws nor rules out the connection of a row with "+ skip".')
     untrained = defaultdict(list)
     for spec in (record.spec for record in records if record.facts.get("best_step") == 0):
         untrained[find_row(spec.method).label].append(f"{spec.n_way}-way {spec.k_shot}-shot")

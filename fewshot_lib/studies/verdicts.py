@@ -14,11 +14,12 @@ from fewshot_lib.studies.answers import answer, listed, shots
 from fewshot_lib.studies.claims import CLAIMS, Claim, Comparison
 from fewshot_lib.studies.published import SHOTS, measured
 from fewshot_lib.studies.replicates import AFRESH, REPLICATES, luck
+from fewshot_lib.studies.searches import DRAWN, READINGS, Reading
 from fewshot_lib.studies.verdict_rule import QUESTIONS, Outcome, count_misses, outcomes, verdict
 
 VERDICT_KEY = ["says", "k_shot", "like_with_like"]  # Comparisons that share these share their verdicts.
 FRAGILE = "†"  # Follows a verdict that changes when one replicate is dropped.
-_PHRASES = {  # Each answer on the direction, said of one thing and of several.
+PHRASES = {  # Each answer on the direction, said of one thing and of several.
     "holds": ("holds", "hold"),
     "in part": ("holds in part", "hold in part"),
     "undecided": ("is undecided", "are undecided"),
@@ -28,23 +29,32 @@ _PHRASES = {  # Each answer on the direction, said of one thing and of several.
 }
 
 
-def comparisons(claims: Iterable[Claim] = CLAIMS, shots: Sequence[int] = SHOTS) -> pd.DataFrame:
+def comparisons(
+    claims: Iterable[Claim] = CLAIMS, shots: Sequence[int] = SHOTS, reading: Reading = DRAWN
+) -> pd.DataFrame:
     """Each claim's comparisons at each number of shots: as the paper makes them, and then like with like."""
     rows = [
-        (claim, claim.says, k_shot, like_with_like, replace(each, k_shot=k_shot))
+        (claim, claim.says, k_shot, like_with_like, replace(each, k_shot=k_shot, reading=reading))
         for k_shot, claim, like_with_like in product(shots, claims, (False, True))
         for each in (claim.like_with_like if like_with_like else claim.comparisons)
     ]
     return answer(rows, "claim says k_shot like_with_like comparison", afresh=AFRESH)
 
 
+def tested_under(reading: Reading) -> pd.DataFrame:
+    """Its `comparisons`. Those of a further reading are the ones that it changes, and that have runs."""
+    planned = comparisons(reading=reading)
+    return planned[[reading == DRAWN or (c.has_runs and not c.is_as_drawn) for c in planned.comparison]]
+
+
 def specs() -> list[Spec]:
-    return [spec for each in comparisons().comparison for side in each.specs() for spec in side]
+    planned = [each for reading in READINGS for each in tested_under(reading).comparison]
+    return [spec for each in planned for side in each.specs() for spec in side]
 
 
-def verdicts(*chapters: str) -> pd.DataFrame:
-    """On the claims of some chapters, or of all. The correction always counts all."""
-    found = judge(comparisons(), replicate_gaps)
+def verdicts(*chapters: str, reading: Reading = DRAWN) -> pd.DataFrame:
+    """On the claims of some chapters, or of all. The correction always counts all that the reading has."""
+    found = judge(tested_under(reading), replicate_gaps)
     return found[[not chapters or claim.chapter in chapters for claim in found.claim]]
 
 
@@ -131,10 +141,10 @@ def remarks(judged: pd.DataFrame) -> list[str]:
         at, as_in_paper, alike = f"At {shots(k_shot)}", rows[~rows.like_with_like], rows[rows.like_with_like]
         direction, counts = as_in_paper.direction_verdict.iloc[0], Counter(as_in_paper.direction_outcome)
         if set(counts) != {direction}:
-            tally = listed(f"{count} {_PHRASES[outcome][count > 1]}" for outcome, count in counts.items())
+            tally = listed(f"{count} {PHRASES[outcome][count > 1]}" for outcome, count in counts.items())
             said.append(f"{at}, of its {len(as_in_paper)} comparisons, {tally}.")
         for other in set(alike.direction_verdict) - {direction}:
-            before, after = _PHRASES[direction][0], _PHRASES[other][0]
+            before, after = PHRASES[direction][0], PHRASES[other][0]
             said.append(f"{at} it {before} as the paper compared it, but like with like it {after}.")
     if claim.unlike:
         said.append(f"We could not test it as published. {claim.unlike}")
@@ -161,7 +171,7 @@ def evidence(judged: pd.DataFrame) -> pd.DataFrame:
             (name, "outcome", "size", each.size_outcome),
             (name, "outcome", "direction", each.direction_outcome),
         ]
-    title = f"Every comparison at {shots(each.k_shot)}"
+    title = f"Every comparison at {shots(each.k_shot)}, {each.comparison.reading}"
     notes = "Gaps are in points, with 95% intervals. d is the gap in standard deviations. "
     notes += "p tests the gap against zero, or the row's own margin. It is corrected for the number of "
     notes += "comparisons, and the intervals are not. So an interval can exclude zero in an undecided row."

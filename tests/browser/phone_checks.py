@@ -119,7 +119,7 @@ def test_a_figure_opens_larger_on_a_tap_and_from_the_keyboard(visit):
     [
         ("minireuters", ".scores td a[href]"),
         ("benchmark", ".leaderboard td a[href]"),
-        ("index", ".outcome a"),
+        ("holds", ".outcome a"),
     ],
 )
 def test_the_page_behind_a_cell_fits_is_readable_and_leads_back(visit, theme, name, link):

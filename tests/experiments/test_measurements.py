@@ -5,7 +5,16 @@ import pytest
 from toy import toy_corpus, toy_learner, toy_method
 
 from fewshot_lib.data.episodes import Episode, Examples, sample_episodes
-from fewshot_lib.experiments.measurements import class_order, cost, focus, seconds, spread, threshold
+from fewshot_lib.experiments.measurements import (
+    class_order,
+    cost,
+    effective_rank,
+    focus,
+    rank,
+    seconds,
+    spread,
+    threshold,
+)
 
 
 def test_two_timed_methods_get_the_same_words_but_no_text_that_a_shared_cache_could_hold():
@@ -45,6 +54,21 @@ def test_focus_measures_each_story_once(vectors):
     episodes = sample_episodes(corpus.test, 3, 1, 4, n_query=2)
     stories = {id_ for episode in episodes for id_ in episode.support.ids + episode.query.ids}
     assert len(focus(learner, episodes * 2, corpus)["top_word"]) == len(stories)
+
+
+def test_the_effective_rank_by_hand():
+    # Half of the variance is on the first axis, and a quarter on each of the others. Lengths do not count.
+    axes = np.eye(4)[[0, 0, 1, 2]] * [[1], [7], [2], [3]]
+    assert effective_rank(np.concatenate([axes, -axes])) == pytest.approx(2**1.5)
+
+
+def test_the_rank_of_a_network_is_bounded_by_the_width_of_its_states(vectors):
+    corpus = toy_corpus(True)
+    narrow, wide = (
+        rank(toy_learner(toy_method("random-tcn-att", vectors, hidden=hidden), corpus), [], corpus)
+        for hidden in (2, 16)
+    )
+    assert narrow["test"][0] <= 2 < wide["test"][0]
 
 
 def test_the_two_rules_of_prediction_by_hand():

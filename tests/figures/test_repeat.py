@@ -23,7 +23,7 @@ from fewshot_lib.studies.playground import training_spec
 from fewshot_lib.studies.published import published
 from fewshot_lib.studies.replicates import replicate_specs
 from fewshot_lib.studies.scores import split_sizes
-from fewshot_lib.studies.tuning import AS_PRINTED
+from fewshot_lib.studies.searches import PRINTED, SKIP
 
 
 def output_of(command, capsys):
@@ -55,9 +55,10 @@ def test_the_command_carries_the_parameters_of_the_page(cache, capsys):
     assert shown.select_one("code.afresh").text == f"{command} --fresh"
 
 
-@pytest.mark.parametrize("method", AS_PRINTED)
-def test_a_runs_command_finds_its_record_even_with_changed_settings(method, cache, capsys):
-    spec = replicate_specs(method, settings=AS_PRINTED[method])[2]
+@pytest.mark.parametrize("reading", [PRINTED, SKIP])
+@pytest.mark.parametrize("method", ["random-tcn-att", "taml-tcn"])
+def test_a_runs_command_finds_its_record_even_with_changed_settings(method, reading, cache, capsys):
+    spec = replicate_specs(method, reading=reading)[2]
     values = published(spec).result["micro_f1"]
     printed = json.loads(output_of(f"{run_command(spec)} --json", capsys))
     assert printed["scores"]["micro_f1"]["mean"] == pytest.approx(sum(values) / len(values))

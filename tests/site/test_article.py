@@ -17,6 +17,7 @@ from fewshot_lib.site.article.values import article_values
 
 ROOT = Path(__file__).parents[2]
 BOOK = ROOT / "book"
+READINGS = [{}, {"scale": 0}, {"skip": True}]
 PAPER = pd.read_csv(ROOT / "fewshot_lib/studies/paper.csv").query("n_way == 5 and metric == 'micro_f1'")
 ATAML, RANDOM = "ataml-tcn-att", "random-tcn-att"
 ROWS = {
@@ -50,7 +51,7 @@ def files_of(method):
     return [json.loads(path.read_bytes()) for path in BOOK.glob(f"results/{method}-{'?' * 16}.json")]
 
 
-def runs(method, corpus=r"minireuters(-\d+)?", n_way=5, k_shot=1, rescaled=True):
+def runs(method, corpus=r"minireuters(-\d+)?", n_way=5, k_shot=1, scale=3, skip=False):
     """The first metric in each episode, for each corpus and seed."""
     wanted = {"study": "scores", "n_way": n_way, "k_shot": k_shot, "train_k_shot": k_shot}
     found = {}
@@ -58,7 +59,8 @@ def runs(method, corpus=r"minireuters(-\d+)?", n_way=5, k_shot=1, rescaled=True)
         spec, settings = record["spec"], record["spec"]["settings"]
         is_plain = settings["max_tokens"] == 256 and not settings.get("frozen_encoder")
         is_plain = is_plain and settings.get("standardise", True)  # The hybrid network has our additions.
-        is_wanted = wanted.items() <= spec.items() and (settings.get("scale") != 0) == rescaled
+        has_reading = (settings.get("scale", scale), settings.get("skip", skip)) == (scale, skip)
+        is_wanted = wanted.items() <= spec.items() and has_reading
         if is_plain and is_wanted and re.fullmatch(corpus, spec["corpus"]):
             assert (spec["corpus"], spec["seed"]) not in found
             found[spec["corpus"], spec["seed"]] = np.array(next(iter(record["result"].values())))
@@ -97,7 +99,18 @@ def test_the_numbers_of_the_summary(prose):
     lead, papers = over_replicates(paired(ATAML, RANDOM), "+"), printed(ATAML, 3) - printed(RANDOM, 3)
     assert f"is {lead} points, where the paper has {papers:.1f}." in summary
     assert f"random ones by {over_replicates(paired(f'{ATAML}-finetuned', RANDOM), '+')} points" in summary
-    assert f"grows to {over_replicates(paired(ATAML, RANDOM, rescaled=False), '+')}." in summary
+    as_printed, with_skip = (over_replicates(paired(ATAML, RANDOM, **own), "+") for own in READINGS[1:])
+    assert f"That gap is {as_printed} as printed, and {with_skip} with a skip" in summary
+    assert (
+        f"leads that rival by {over_replicates(paired(ATAML, 'knn', k_shot=5, skip=True), '+')}," in summary
+    )
+
+
+@pytest.mark.parametrize("k_shot", [1, 5])
+def test_the_table_of_the_readings(tables, k_shot):
+    for label, method in ("ATAML TCN (A)", ATAML), ("random TCN (A)", RANDOM):
+        [row] = [own[name] for own in tables for name in own if name.startswith(f"{label}, {k_shot} shot")]
+        assert row[:3] == [over_replicates(runs(method, k_shot=k_shot, **own)) for own in READINGS]
 
 
 def test_the_hybrids_gaps_and_their_count(prose, tables):

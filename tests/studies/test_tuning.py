@@ -7,8 +7,9 @@ from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import make_spec
 from fewshot_lib.experiments.statistics import Estimate
-from fewshot_lib.studies import tuning
+from fewshot_lib.studies import searches, tuning
 from fewshot_lib.studies.published import measured
+from fewshot_lib.studies.readings import settings_under
 
 
 def winner_of(search):
@@ -16,34 +17,35 @@ def winner_of(search):
     return place
 
 
-def each(searches):
-    return pytest.mark.parametrize("search", searches, ids=lambda search: search.label)
+def each(some):
+    return pytest.mark.parametrize("search", some, ids=lambda search: search.label)
 
 
-@each((*tuning.SEARCHES, tuning.PRINTED_HYBRID_SEARCH))
+@each((*searches.SEARCHES, searches.PRINTED_HYBRID_SEARCH))
 def test_a_search_has_twenty_runs_on_meta_validation_that_read_the_same_words(search):
     specs = [spec for trial in search.trials for spec in search.specs(trial)]
     assert len({spec.key() for spec in specs}) == 20
     assert {(spec.study, spec.settings["max_tokens"]) for spec in specs} == {("validation", 256)}
 
 
-@each(tuning.PRINTED_SEARCHES)
-def test_the_equations_as_printed_have_five_trials_and_the_settings_of_the_best(search):
-    specs = [spec for trial in search.trials for spec in search.specs(trial)]
-    assert len({spec.key() for spec in specs}) == 5
-    assert {(spec.study, spec.settings["scale"]) for spec in specs} == {("validation", 0)}
-    assert tuning.PRINTED_WINNERS[search.method] == winner_of(search)
+@each((*searches.PRINTED_SEARCHES, *searches.SKIP_SEARCHES))
+def test_a_further_reading_has_five_trials_and_takes_the_winner_with_one_stated_exception(search):
+    means, taken = tuning.trial_means([search]), settings_under(search.reading, search.method)
+    [place] = [i for i, trial in enumerate(search.trials) if trial.items() <= taken.items()]
+    assert len(means) == 5 and search.fixed.items() <= taken.items()
+    if search.label == "ATAML TCN (A), with a skip":
+        assert 0 < means.score.max() - means.score[place] < 1
+        assert search.trials[place].items() <= METHODS[search.method].method.model_dump().items()
+    else:
+        assert place == winner_of(search)
 
 
-def test_the_hybrid_as_printed_has_none_of_our_additions_and_the_settings_of_its_winner():
-    search = tuning.PRINTED_HYBRID_SEARCH
-    assert all(trial["rate"] == trial["head_rate"] for trial in search.trials)
-    assert (
-        search.trials[winner_of(search)] | {"standardise": False, "plain_loss": 0} == tuning.HYBRID_AS_PRINTED
-    )
+def test_the_hybrid_as_printed_has_none_of_our_additions():
+    taken = settings_under(searches.PRINTED, "hybrid-protonet")
+    assert (taken["standardise"], taken["plain_loss"], taken["head_rate"]) == (False, 0, taken["rate"])
 
 
-@each((*tuning.SEARCHES, tuning.SIGNATURES_SEARCH))
+@each((*searches.SEARCHES, searches.SIGNATURES_SEARCH))
 def test_a_family_is_published_with_all_the_settings_of_its_winner(search):
     """So its budget and its checks, too, are those that it was tuned with."""
     winner = search.specs(search.trials[winner_of(search)])[0]
@@ -54,7 +56,7 @@ def test_the_best_mean_wins_a_tie_goes_to_the_earlier_and_a_divergence_loses(mon
     means = np.ravel([[50] * 4, [99, 99, 99, 0], [60] * 4, [60.04] * 4, [80, 50, 50, 50]])
     scores = (Estimate(mean, 1) if mean else None for mean in means)
     monkeypatch.setattr(tuning, "score_and_record", lambda spec: (next(scores), None))
-    assert winner_of(tuning.ATAML_SEARCH) == 2
+    assert winner_of(searches.ATAML_SEARCH) == 2
 
 
 def test_the_larger_inner_step_is_taken_up_only_if_it_gains_a_point():

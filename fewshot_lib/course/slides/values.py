@@ -9,10 +9,11 @@ from fewshot_lib.experiments.records import Record
 from fewshot_lib.experiments.statistics import Estimate, estimate
 from fewshot_lib.figures import diagrams
 from fewshot_lib.figures.lectures import plots, prompt_plots, simulations, sketches
-from fewshot_lib.studies import prompts, rescaling, thresholds
+from fewshot_lib.studies import prompts, replicates, thresholds
 from fewshot_lib.studies.paper import five_way_figure
 from fewshot_lib.studies.published import full_spec, measured, published, published_gap
 from fewshot_lib.studies.replicates import replicated_score
+from fewshot_lib.studies.searches import DRAWN, Reading
 from fewshot_lib.studies.starts import reading
 
 
@@ -48,9 +49,9 @@ def gap(first: str, second: str, **run: Any) -> Gap:
     return Gap(**vars(published_gap(full_spec(first, **run), full_spec(second, **run))))
 
 
-def replicated_gap(first: str, second: str, rescaled: bool = True, k_shot: int = 1) -> Gap:
-    """Over the five replicates. Without `rescaled`, both have the equations as the paper prints them."""
-    return Gap(**vars(rescaling.replicated_gap(first, second, rescaled, k_shot)))
+def replicated_gap(first: str, second: str, k_shot: int = 1, reading: Reading = DRAWN) -> Gap:
+    """Over the five replicates, with both under one reading of the paper."""
+    return Gap(**vars(replicates.replicated_gap(first, second, k_shot, reading)))
 
 
 def reading_gap(ataml_words: int, knn_words: int) -> Gap:

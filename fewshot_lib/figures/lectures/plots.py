@@ -19,8 +19,9 @@ from fewshot_lib.figures.style import BLUE, DOT, GREY, INK, MARKERS, PAPER, colo
 from fewshot_lib.studies import replicates as replicated
 from fewshot_lib.studies.answers import METRIC_LABELS, answer
 from fewshot_lib.studies.published import full_spec, measured, published, score_and_record
+from fewshot_lib.studies.searches import SEARCHES
 from fewshot_lib.studies.stories import pick_story, stories
-from fewshot_lib.studies.tuning import SEARCHES, trial_means
+from fewshot_lib.studies.tuning import trial_means
 
 WIDE, HALF = (7.0, 2.6), (3.4, 2.9)  # Inches, for a figure across a slide and for one beside text.
 _LARGE = {"markersize": 6, "linewidth": 2}

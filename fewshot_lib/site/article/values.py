@@ -10,6 +10,7 @@ from fewshot_lib.course.slides.values import VALUES, Gap
 from fewshot_lib.data.corpora import load_manifest
 from fewshot_lib.experiments.statistics import Estimate
 from fewshot_lib.figures.intervals import draw_forest
+from fewshot_lib.figures.readings import draw_readings
 from fewshot_lib.figures.style import show
 from fewshot_lib.site.launch import find_repository
 from fewshot_lib.storage import site_source
@@ -18,11 +19,12 @@ from fewshot_lib.studies import (
     full_tables,
     hybrid,
     provenance,
+    ranks,
     replicates,
-    rescaling,
+    robustness,
+    searches,
     starts,
     thresholds,
-    tuning,
     verdict_rule,
     verdicts,
 )
@@ -33,13 +35,15 @@ _STUDIES = (
     full_tables,
     hybrid,
     provenance,
+    ranks,
     replicates,
-    rescaling,
+    robustness,
+    searches,
     starts,
     thresholds,
-    tuning,
     verdict_rule,
 )
+_BUILT_IN = (abs, all, any, min, max, sum)
 
 
 def signed(gap: Estimate) -> Gap:
@@ -49,6 +53,10 @@ def signed(gap: Estimate) -> Gap:
 
 def forest(judged: pd.DataFrame) -> HTML:
     return show(draw_forest(judged), "Our gap in every comparison, beside the paper's.")
+
+
+def readings_figure(cells: pd.DataFrame) -> HTML:
+    return show(draw_readings(cells), "Each verdict under each reading.")
 
 
 def article_values() -> dict[str, Any]:
@@ -62,11 +70,12 @@ def article_values() -> dict[str, Any]:
         """`which` is as for `rows_of`."""
         return rows_of(*which)[f"{question}_verdict"].iloc[0]
 
-    functions = signed, forest, rows_of, verdict, five_way_figure, load_manifest, abs, all, any, min, max, sum
+    functions = signed, forest, readings_figure, rows_of, verdict, five_way_figure, load_manifest
     return {
         **VALUES,
-        **{each.__name__.rpartition(".")[2]: each for each in (*_STUDIES, verdicts, *functions)},
+        **{each.__name__.rpartition(".")[2]: each for each in (*_STUDIES, verdicts, *functions, *_BUILT_IN)},
         "judged": judged,
+        "readings": robustness.under_every_reading(),
         "citation": yaml.safe_load((site_source() / "CITATION.cff").read_bytes()),
         "repository": find_repository(site_source()),
     }
