@@ -65,7 +65,7 @@ def test_no_lead_of_atamls_has_the_papers_size(reading):
     leads = [row for row in judged.itertuples() if row.comparison.first == ATAML and not row.comparison.alike]
     large = [row for row in leads if row.comparison.paper and row.comparison.paper.mean > MATERIAL]
     assert "reproduced" not in {row.size_outcome for row in large}
-    assert {row.size_outcome for row in large if row.comparison.second == RANDOM} == {"not reproduced"}
+    assert {row.size_outcome for row in large if row.k_shot == 1} == {"not reproduced"}
 
 
 def test_the_readmes_table():
@@ -118,17 +118,33 @@ def test_atamls_start_leads_the_supervised_one_on_the_stand_ins_only():
 def test_both_further_readings_more_than_double_the_lead_and_harm_the_rival():
     drawn, printed, skip = (replicated_gap(ATAML, RANDOM, reading=each).mean for each in READINGS)
     paper = Comparison(ATAML, RANDOM, 3).paper.mean
-    assert f"{drawn:.0f}, {printed:.0f} or {skip:.0f} points, against the paper's {paper:.0f}." in FINDINGS[0]
+    assert f"by {drawn:.0f}, {printed:.0f} or {skip:.0f} points" in FINDINGS[0]
+    assert f"more where that rival weakens; the paper has {paper:.0f}." in FINDINGS[0]
     assert min(printed, skip) > 2 * drawn and 0.4 < printed / paper < 0.6
     assert gain(RANDOM, PRINTED).below_zero and gain(RANDOM, SKIP).below_zero
 
 
 def test_with_a_skip_ataml_passes_word_counts_and_attention_helps():
     attention = replicated_gap(ATAML, TAML, 5, SKIP)
-    assert f"ATAML passes counting words, and attention adds {attention.mean:.0f} points" in FINDINGS[2]
+    assert f"ATAML edges past counting words and attention adds {attention.mean:.0f} points" in FINDINGS[2]
     assert attention.above_zero
     assert all(replicated_gap(ATAML, rival, 5, SKIP).above_zero for rival in (*WORD_COUNTS, RANDOM))
     assert not any(replicated_gap(ATAML, rival, 1, SKIP).below_zero for rival in (*WORD_COUNTS, LSTM))
+
+
+@pytest.mark.parametrize("reading", READINGS)
+def test_no_reading_puts_ataml_clearly_ahead_of_maml(reading):
+    assert "no build clearly beats MAML" in FINDINGS[2]
+    assert not any(replicated_gap(ATAML, MAML, k_shot, reading).above_zero for k_shot in SHOTS)
+
+
+def test_with_a_skip_phrases_help_and_mamls_lead_has_the_papers_size_at_one_shot():
+    judged = verdicts(reading=SKIP).query("k_shot == 1")
+    assert set(judged[judged.says == "Phrases beat single words"].direction_verdict) == {"holds"}
+    [own] = [
+        row for row in judged.itertuples() if row.comparison == Comparison(MAML, RANDOM, 3, reading=SKIP)
+    ]
+    assert own.size_outcome == "reproduced"
 
 
 def test_only_with_a_skip_is_ataml_above_mean_word_vectors_in_every_setting():

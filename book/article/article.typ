@@ -10,7 +10,7 @@
 {% set sizes = verdicts.count_verdicts(judged, "size") %}
 {% set directions = verdicts.count_verdicts(judged, "direction") %}
 {% set effort, PRINTED, SKIP = provenance.effort(), searches.PRINTED, searches.SKIP %}
-{% set changed_directions, compared_directions = robustness.count_changed(readings, "direction") %}
+{% set changed_directions, compared_directions = robustness.count_changed(readings[readings.says != ON_HYBRID], "direction") %}
 {% set lead, papers_lead = replicated_gap(ATAML, RANDOM), paper(ATAML) - paper(RANDOM) %}
 {% set lead_as_printed, lead_with_skip = replicated_gap(ATAML, RANDOM, reading=PRINTED), replicated_gap(ATAML, RANDOM, reading=SKIP) %}
 {% set start_gain, start_gain_at_5 = replicated_gap(ATAML_START, RANDOM), replicated_gap(ATAML_START, RANDOM, k_shot=5) %}
@@ -26,7 +26,7 @@
 #import "/article/style.typ": article, scores
 
 #show: article.with(
-  title: "ATAML’s score reproduces, but not its lead: a replication of two few-shot text classifiers",
+  title: "ATAML’s score reproduces, but not the size of its lead: a replication of two few-shot text classifiers",
   authors: ({% for author in citation.authors %}[{{ author.name if "name" in author else author["given-names"] ~ " " ~ author["family-names"] }}].text, {% endfor %}),
   note: [
     This article belongs to the executable book _{{ citation.title }}_, version {{ citation.version }}, and is set from its published records.
@@ -44,27 +44,32 @@ paper @elouardi, which adds a non-linear classifier to a prototypical network, a
 
 *Method.* We rebuilt every method from the papers' text. We repeat the ATAML paper's 5-way experiment on Reuters-21578 in {{ REPLICATES }} replicates,
 each with its own test topics and seed. Each claim gets two answers: whether a gap of the paper's size is reproduced, and whether its direction holds.
-The paper describes its network only in part, so we build it in three ways: as drawn, with a rescaling of ours; as printed, without that; and with a skip connection.
+The paper describes its network only in part, so we build it in three ways: _as drawn_ in its figure, plus a rescaling of ours; _as printed_ in its equations, without that; and as drawn _with a skip_ connection.
 We did not have RCV1, the paper's other corpus, so two open corpora stand in for it.
 
 *Results.* As drawn, ATAML's score reproduces: with one example of each topic its micro-F1 is {{ replicated_score(ATAML) }}, and the paper has {{ paper(ATAML) }}.
-Its lead does not, because our baselines score far more than the paper's. Its gap over a network that is fine-tuned from random weights is {{ lead }} points, where the paper has {{ papers_lead }}.
-Of {{ sizes.total() }} verdicts on size, {{ sizes["not reproduced"] }} are "not reproduced". Here "±" gives a 95% interval over the replicates.
+Without our rescaling, which we chose with test scores in view, it is {{ replicated_score(ATAML, 1, PRINTED) }}.
+The size of its lead does not reproduce, because our baselines score far more than the paper's. As drawn, its gap over a network that is fine-tuned from random weights is {{ lead }} points, where the paper has {{ papers_lead }}.
+Of {{ sizes.total() }} overlapping verdicts on size, {{ sizes["not reproduced"] }} are "not reproduced". Here "±" gives a 95% interval over the replicates.
 {{ check(abs(replicated_score(ATAML).mean - paper(ATAML)) < MARGIN, replicated_score(RANDOM).low > paper(RANDOM) + 10, lead.high < papers_lead - MARGIN) }}
 
-That gap is {{ lead_as_printed }} as printed, and {{ lead_with_skip }} with a skip, so no reading gives it the paper's size. But whether ATAML leads at all does depend on the reading.
-As drawn it loses to a nearest neighbour on word counts, and attention brings no gain that matters. With a skip and five examples, it leads that rival by {{ replicated_gap(ATAML, "knn", 5, SKIP) }}, and attention adds {{ replicated_gap(ATAML, TAML, 5, SKIP) }}.
-Of {{ compared_directions }} verdicts on direction that have two readings or more, {{ changed_directions }} change.
+That gap is {{ lead_as_printed }} as printed, and {{ lead_with_skip }} with a skip, so no reading gives it the paper's size, and none puts ATAML clearly ahead of MAML. Its other leads depend on the reading.
+{% for k in 1, 5 %}{% for each in searches.READINGS %}{{ check(not replicated_gap(ATAML, MAML, k, each).ahead) }}{% endfor %}{% endfor %}
+As drawn it loses to a nearest neighbour on word counts, and attention gains under {{ MARGIN }} points. With a skip, which we added after seeing those scores, it ties that rival from one example.
+{{ check(replicated_gap(ATAML, "knn", 1, SKIP).low < 0 < replicated_gap(ATAML, "knn", 1, SKIP).high) }}
+With five it leads that rival by {{ replicated_gap(ATAML, "knn", 5, SKIP) }}, and attention adds {{ replicated_gap(ATAML, TAML, 5, SKIP) }}.
+Of {{ compared_directions }} verdicts on the ATAML paper's directions that have two readings or more, {{ changed_directions }} change, some on fewer comparisons.
 {{ check(lead_as_printed.high < papers_lead - MARGIN, lead_with_skip.high < papers_lead - MARGIN, replicated_gap(ATAML, "knn", 5, SKIP).ahead, replicated_gap(ATAML, "knn").behind, replicated_gap(ATAML, TAML).high < MARGIN) }}
 
 Two more findings, both as drawn, speak for the paper. When both are fine-tuned alike, ATAML's starting weights beat random ones by {{ start_gain }} points with one example, though not with five.
-On both stand-ins, in single runs, they also beat weights from ordinary supervised training.
+They beat weights from ordinary supervised training in single runs on both stand-ins, though they lose to those on Reuters.
+{{ check(replicated_gap(SUPERVISED, ATAML_START).ahead) }}
 {{ check(verdict("direction", META, 1, True) == "holds", start_gain_at_5.high < MARGIN, all(over_supervised | map(attribute="above_zero"))) }}
 
 The second paper's classifier brings no gain that matters. In single runs with one label a text, it is behind plain prototypes in {{ hybrid_behind }} of {{ len(hybrid_gaps) }} settings.
 {{ check(verdict("direction", ON_HYBRID, 1) == "falls short", verdict("direction", ON_HYBRID, 5) == "falls short", 2 * hybrid_behind > len(hybrid_gaps)) }}
 
-*How far to trust this.* These are results of one reconstruction, and they do not show that a paper's figures are wrong. They rest on short training and on a mixture of two arithmetics, and only four methods have all three readings. We set the rule for the verdicts after we had seen the scores.
+*How far to trust this.* These are results of one reconstruction, and they do not show that a paper's figures are wrong. They rest on short training and on a mix of 16-bit and 32-bit runs, and only four methods have all three readings. We set the rule for the verdicts after we had seen the scores.
 {{ check(REPLICATES == 5, 0 < effort.had_16_bits < effort.asked_16_bits) }}
 
 *What was easy.* ATAML's equations and algorithm are short and clear, and Reuters-21578 is public. The runs behind the verdicts take {{ effort.hours }} hours on one processor core.
@@ -117,7 +122,7 @@ but for the test of ULMFiT they have one split each. The hybrid paper's tweets a
 
 == Models
 
-Our TCN has two causal convolutions with dilations 1 and 3, and {{ ataml.settings.hidden }} channels. It reads a text's first {{ ataml.settings.max_tokens }} words, as GloVe's word vectors, centred and frozen.
+Our TCN has two causal convolutions with dilations 1 and 3, as in the figure of the paper's workshop version, and {{ ataml.settings.hidden }} channels. It reads a text's first {{ ataml.settings.max_tokens }} words, as GloVe's word vectors, centred and frozen.
 That is the network _as drawn_, and all results are for it unless we name another reading (@readings).
 The baselines fine-tune all weights of the same network on the support set, by {{ tuned.settings.tune_steps }} steps of Adam. They begin from a _random_ start, or from one that is _pretrained_ across tasks as in the paper.
 We add a _supervised_ start, which is an ordinary classifier of all meta-training topics. The classic baselines are an SVM, naive Bayes and a nearest neighbour (KNN) on TF-IDF weights, and the document vectors of Doc2Vec @le2014 and Doc2VecC @chen2017.
@@ -194,7 +199,7 @@ KNN, which only counts words, leads ATAML by {{ replicated_gap("knn", ATAML) }} 
 
 #figure(
   placement: auto,
-  caption: [Every tested comparison. A dot is our gap with its 95% interval, and its shape gives the answer on direction. A cross is the paper's gap, and the shading is where the claim is true. The paper's gaps for attention on the random and pretrained starts are from miniRCV1. "Top word" is the share of attention on a story's most attended word, and "in phrases" the share of its five most attended words that adjoin another of them.],
+  caption: [Every tested comparison, as drawn. A dot is our gap with its 95% interval, and its shape gives the answer on direction. A cross is the paper's gap, and the shading is where the claim is true. The paper's gaps for attention on the random and pretrained starts are from miniRCV1. "Top word" is the share of attention on a story's most attended word, and "in phrases" the share of its five most attended words that adjoin another of them.],
 )[#block(width: 95%)[{{ forest(judged) }}]] <forest>
 
 @verdicts has the verdicts, and @forest the gaps behind them. {{ verdicts.summary(judged, "size") }} {{ verdicts.summary(judged, "direction") }}
@@ -228,7 +233,7 @@ At 5 shots ATAML's gain is only {{ start_gain_at_5 }}.
 
 At 5 shots it is the way of adapting that costs points. From ATAML's own start, fine-tuning beats its inner loop by {{ replicated_gap(ATAML_START, ATAML, k_shot=5) }}.
 With an LSTM in place of the TCN, the same inner loop gains {{ replicated_gap(LSTM, ATAML, k_shot=5) }}, and we cannot tell it from KNN.
-So the weak point is this TCN under our inner loop, and not the paper's idea. The verdicts on phrases, on the LSTM and on the classic baselines all rest on that pairing.
+So one weak point is this TCN under our inner loop. The verdicts on phrases, on the LSTM and on the classic baselines all rest on that pairing.
 {{ check(replicated_gap(ATAML_START, ATAML, k_shot=5).ahead, replicated_gap(LSTM, ATAML, k_shot=5).ahead, replicated_gap(LSTM, "knn", k_shot=5).low < 0 < replicated_gap(LSTM, "knn", k_shot=5).high) }}
 
 {% set no_better = start_gaps[start_gaps.corpus.isin(STAND_INS)].query("pair == 'supervised − random'").gap | list | rejectattr("above_zero") | list | length %}
@@ -244,10 +249,10 @@ Those are single runs, and in {{ no_better }} of the {{ len(over_supervised) }} 
 == Three readings of the paper <readings>
 
 The usual TCN block @bai2018 has a skip connection, which adds its input to its output. The paper neither draws one nor rules it out. So we ran four methods again with a skip, and again without our rescaling, each in 32 bits and with five more trials.
-Those trials are scored on miniReuters at 1 shot only. With a skip, ATAML keeps its settings as drawn, since a dearer trial leads them by less than a point. We added that reading after seeing the test scores as drawn.
+Those trials are scored on miniReuters at 1 shot only. With a skip, ATAML keeps its settings as drawn, since the best trial, a slower one, leads them by less than a point. We added that reading after seeing the test scores as drawn.
 
 #figure(
-  caption: [Micro-F1 on miniReuters at 5-way, over {{ REPLICATES }} replicates. Each reading has the settings of its own search, so a difference is that of both changes together.],
+  caption: [Micro-F1 on miniReuters at 5-way, over {{ REPLICATES }} replicates. Each reading has the settings of its own search, so a difference is that of network and settings together.],
 )[{{ robustness.scores_by_reading((RANDOM, MAML, TAML, ATAML)) }}] <by-reading>
 
 #figure(
@@ -260,11 +265,13 @@ So our own change hides a part of the paper's gap. TAML does not collapse withou
 {% for method in RANDOM, MAML, TAML, ATAML %}{{ check(robustness.gain(method, PRINTED).mean < 0) }}{% endfor %}
 {{ check(robustness.gain(RANDOM, PRINTED).high < robustness.gain(ATAML, PRINTED).mean, replicated_gap(ATAML, TAML, reading=PRINTED).high < claims.COLLAPSE) }}
 
-*With a skip* ATAML gains {{ signed(robustness.gain(ATAML, SKIP)) }} at 1 shot and {{ signed(robustness.gain(ATAML, SKIP, 5)) }} at 5, and no longer loses to any rival of the paper's (@all-verdicts). It is level with MAML, though.
-A part of its lead over the random start is that start's loss, {{ signed(robustness.gain(RANDOM, SKIP)) }} at 1 shot.
+*With a skip* ATAML gains {{ signed(robustness.gain(ATAML, SKIP)) }} at 1 shot and {{ signed(robustness.gain(ATAML, SKIP, 5)) }} at 5, and no longer loses to word counts or to its LSTM (@all-verdicts). It is level with MAML, though.
+MAML's lead over the random start at 1 shot, {{ replicated_gap(MAML, RANDOM, 1, SKIP) }}, reproduces the paper's {{ paper(MAML) - paper(RANDOM) }}.
+{{ check(replicated_gap(MAML, RANDOM, 1, SKIP).low > paper(MAML) - paper(RANDOM) - MARGIN) }}
+A part of both methods' leads is that start's loss, {{ signed(robustness.gain(RANDOM, SKIP)) }} at 1 shot.
 {% for k in 1, 5 %}{{ check(replicated_gap(ATAML, MAML, k, SKIP).low > -MARGIN, replicated_gap(ATAML, MAML, k, SKIP).high < MARGIN) }}{% for rival in RANDOM, TAML, LSTM, "knn", "svm", "naive-bayes", "maml-emb-att" %}{{ check(not replicated_gap(ATAML, rival, k, SKIP).behind) }}{% endfor %}{% endfor %}
 {{ check(robustness.gain(RANDOM, SKIP).below_zero) }}
-A likely cause is that meta-training discards directions which new topics need. On miniReuters' test stories, the document vectors have an effective rank (the exponential of the entropy of their principal variances' shares) of {{ ranks.rank("ATAML, as drawn", "minireuters") }} as drawn, and of {{ ranks.rank("ATAML, with a skip", "minireuters") }} with a skip. Mean word vectors have {{ ranks.rank(ranks.WORD_VECTORS, "minireuters") }}.
+ATAML may gain because, without a skip, meta-training discards directions which new topics need. On miniReuters' test stories, the document vectors have an effective rank (the exponential of the entropy of their principal variances' shares) of {{ ranks.rank("untrained TCN", "minireuters") }} before training, of {{ ranks.rank("ATAML, as drawn", "minireuters") }} after it, and of {{ ranks.rank("ATAML, with a skip", "minireuters") }} with a skip. Mean word vectors have {{ ranks.rank(ranks.WORD_VECTORS, "minireuters") }}.
 {{ check(2 * ranks.rank("ATAML, as drawn", "minireuters") < ranks.rank("ATAML, with a skip", "minireuters")) }}
 
 == Two more causes of smaller gaps
@@ -282,7 +289,7 @@ The threshold costs our KNN nothing (@threshold), so its rise has another cause,
 {{ check(any(thresholds.repeats().other_processor)) }}
 
 *Luck.* {% set reversed_pairs, pairs = verdicts.count_reversals() %}For {{ reversed_pairs }} of {{ pairs }} pairs of methods at 1 shot, one replicate finds the first clearly better and another the second, by intervals over episodes. One split can thus mislead about a gap of a few points.
-But no replicate gives ATAML the paper's lead over the random start: the largest is {{ max(rows_of(META, 1).gaps.iloc[0]) }}.
+But as drawn, no replicate gives ATAML the paper's lead over the random start: the largest is {{ max(rows_of(META, 1).gaps.iloc[0]) }}.
 {{ check(reversed_pairs > 0, rows_of(META, 1).comparison.iloc[0] == claims.Comparison(ATAML, RANDOM, 3), max(rows_of(META, 1).gaps.iloc[0]) < papers_lead - MARGIN) }}
 
 == Other corpora, and the hybrid network
@@ -313,7 +320,7 @@ Its LSTM also reads the distances in order. Reordering the labels changes {{ min
 
 = Discussion
 
-In our reconstruction, training on other topics pays when a task has one example of each. The evidence for what is particular to ATAML comes back only in part: its attention helps with a skip and five examples, and its frozen encoder then does as well as MAML's, and no better.
+On our miniReuters, meta-learned and supervised starts pay when a task has one example of each topic. The evidence for what is particular to ATAML comes back only in part: its attention helps with a skip and five examples, and its frozen encoder then does as well as MAML's, and no better.
 For a later study we draw four lessons. Build what a paper leaves open in more than one way. Tune the baselines as the method is tuned, and check their thresholds. Add a supervised start that adapts in the same way. And repeat the split, since an interval over episodes hides its luck.
 {{ check(start_gain.ahead, replicated_gap(SUPERVISED, RANDOM).ahead, replicated_gap(ATAML, TAML).high < MARGIN, replicated_gap(ATAML, ATAML_START).high < MARGIN) }}
 
@@ -329,7 +336,7 @@ The pretrained start also keeps its best weights, which limits the harm that cla
 
 {% set size_misses, direction_misses = verdicts.misses(judged, "size"), verdicts.misses(judged, "direction") %}
 {% set tests = judged.drop_duplicates("comparison").adjusted_p.dropna() %}
-*Few replicates.* With {{ REPLICATES }} values we cannot check the bell curve that a $t$-test assumes. The replicates share one pool of topics and one set of tuned settings, so their intervals speak for this corpus and this search only. Of {{ len(tests) }} corrected $p$-values, {{ sum(tests.between(0.04, 0.06)) }} lie within 0.01 of the level.
+*Few replicates.* With {{ REPLICATES }} values we cannot check the bell curve that a $t$-test assumes. The replicates share one pool of topics and one set of tuned settings, so their intervals speak for this corpus and this search only. Of the {{ len(tests) }} corrected $p$-values as drawn, {{ sum(tests.between(0.04, 0.06)) }} lie within 0.01 of the level.
 So a further replicate could also change a verdict that has no mark. We take the paper's gaps as exact, though they have luck of their own.
 
 *An uneven rule.* A claim needs a corrected test to hold, but an uncorrected interval can decide against it. That matters little here. Of {{ size_misses[0] }} intervals that miss the paper's size, a corrected test agrees for {{ size_misses[1] }}.

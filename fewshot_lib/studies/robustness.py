@@ -20,7 +20,7 @@ from fewshot_lib.studies.replicates import (
     replicated_score,
 )
 from fewshot_lib.studies.searches import DRAWN, READINGS, Reading
-from fewshot_lib.studies.verdict_rule import QUESTIONS
+from fewshot_lib.studies.verdict_rule import FOR, QUESTIONS
 from fewshot_lib.studies.verdicts import PHRASES, VERDICT_KEY, comparisons, verdicts
 
 UNCHANGED, NOT_RUN = "same rows as drawn", "not run"
@@ -30,7 +30,7 @@ def under_every_reading() -> pd.DataFrame:
     """A row for each claim, number of shots, reading and question.
 
     Its `verdict` is `fragile` if it changes when one replicate is dropped, and `partial` if only some of the
-    claim's comparisons have runs.
+    claim's comparisons have runs. Those can bear the claim out only in part.
     """
     rows = []
     for reading in READINGS:
@@ -39,7 +39,9 @@ def under_every_reading() -> pd.DataFrame:
         for (key, planned), question in product(claims, QUESTIONS):
             if key in judged:
                 verdict, fragile = judged[key].iloc[0][[f"{question}_verdict", f"{question}_fragile"]]
-                rows.append((*key, reading, question, verdict, fragile, len(judged[key]) < len(planned)))
+                partial = len(judged[key]) < len(planned)
+                verdict = "in part" if partial and verdict in FOR else verdict
+                rows.append((*key, reading, question, verdict, fragile, partial))
             else:
                 verdict = UNCHANGED if all(each.is_as_drawn for each in planned.comparison) else NOT_RUN
                 rows.append((*key, reading, question, verdict, False, False))

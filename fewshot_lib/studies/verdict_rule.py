@@ -20,7 +20,7 @@ from fewshot_lib.studies.claims import MATERIAL, Claim, Comparison
 
 LEVEL = 0.05  # The false discovery rate, over all tested comparisons together.
 QUESTIONS = ("size", "direction")
-_FOR = ("holds", "reproduced")
+FOR = ("holds", "reproduced")
 _AGAINST = ("contradicted", "falls short", "not reproduced")  # The gravest first.
 
 
@@ -89,7 +89,7 @@ def verdict(claim: Claim, found: Collection[str]) -> str:
     if len(kinds) == 1:
         return kinds.pop()
     against = [outcome for outcome in _AGAINST if outcome in kinds]
-    if not kinds.isdisjoint(_FOR) and not (claim.always and against):
+    if not kinds.isdisjoint(FOR) and not (claim.always and against):
         return "in part"
     return against[0] if against else "undecided"
 

@@ -126,7 +126,7 @@ def test_the_hybrids_gaps_and_their_count(prose, tables):
 def test_the_summary_counts_the_verdicts_of_the_table(prose, tables):
     sizes = [cell.strip("†") for cells in tables[1].values() for cell in cells[::2]]
     asked = [size for size in sizes if size not in ("no figure", "not tested")]
-    assert f'Of {len(asked)} verdicts on size, {asked.count("not reproduced")} are "not reproduced"' in prose
+    assert f'Of {len(asked)} overlapping verdicts on size, {asked.count("not reproduced")} are "not' in prose
 
 
 def test_no_score_is_typed_into_the_source():

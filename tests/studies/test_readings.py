@@ -72,6 +72,13 @@ def test_a_verdict_from_some_of_a_claims_comparisons_is_marked(cells):
     assert not cells[cells.reading == DRAWN].partial.any()
 
 
+def test_a_claim_holds_only_in_part_while_some_of_its_comparisons_are_not_run(cells):
+    which = "says == 'Attention always helps' and k_shot == 5"
+    assert list(verdicts(reading=SKIP).query(which).direction_outcome) == ["holds"]
+    own = cells[cells.reading == SKIP].query(f"{which} and question == 'direction'")
+    assert list(own.verdict) == ["in part"]
+
+
 def test_counting_and_wording_by_hand():
     given = {
         ("a", 1): ["holds", "holds", NOT_RUN],
