@@ -52,7 +52,8 @@ PINNED_SETTINGS = {  # A method has those of each class that it belongs to.
     HybridProtoNet: {"rate": 1e-3, "queries": 5, "head_rate": 0.01, "dropout": 0.2},
     Transferred: {"patience": 4},
     Pretrained: {"tune_rate": 1e-3},
-    Ulmfit: {"max_tokens": 64, "tune_rate": 0.02, "classifier_rate": 0.01},
+    # The toy vectors know few of Brown's words. Past their few axes, each processor would pick its own.
+    Ulmfit: {"size": 4, "max_tokens": 64, "tune_rate": 0.02, "classifier_rate": 0.01},
     Shallow: {"max_tokens": None, "svm_cost": 0.03, "smoothing": 0.01},
     MeanVectors: {"max_tokens": None},
 }

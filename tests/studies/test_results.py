@@ -31,11 +31,12 @@ def test_a_row_has_the_mean_and_the_interval_of_its_record(scores):
         )
 
 
-def test_changed_settings_tell_the_equations_as_printed_from_ours(scores):
+def test_changed_settings_tell_the_three_readings_apart(scores):
     rows = scores.query("method == 'ataml-tcn-att' and corpus == 'minireuters-2' and metric == 'micro_f1'")
-    ours, as_printed = rows.query("k_shot == 1").changed
-    assert ours == ""
+    as_drawn, as_printed, with_skip = rows.query("k_shot == 1").changed
+    assert as_drawn == ""
     assert "scale=0" in as_printed
+    assert "skip=True" in with_skip
 
 
 def test_without_records_it_is_empty_but_has_its_columns(scores, published):
