@@ -5,7 +5,6 @@ from typing import NamedTuple
 from fewshot_lib.studies import verdicts
 from fewshot_lib.studies.published import published
 from fewshot_lib.studies.replicates import replicate_specs
-from fewshot_lib.studies.searches import DRAWN, Reading
 
 
 class Effort(NamedTuple):
@@ -28,7 +27,6 @@ def effort() -> Effort:
     )
 
 
-def count_untrained(method: str, k_shot: int, reading: Reading = DRAWN) -> int:
+def count_untrained(method: str, k_shot: int) -> int:
     """In how many replicates training never beat the first weights on meta-validation, and so kept them."""
-    runs = replicate_specs(method, k_shot=k_shot, reading=reading)
-    return sum(published(spec).facts["best_step"] == 0 for spec in runs)
+    return sum(published(spec).facts["best_step"] == 0 for spec in replicate_specs(method, k_shot=k_shot))

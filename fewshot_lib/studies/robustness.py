@@ -10,7 +10,6 @@ from fewshot_lib.studies.answers import Difference, answer, listed, shots
 from fewshot_lib.studies.claims import Comparison
 from fewshot_lib.studies.paper import five_way_figure
 from fewshot_lib.studies.published import SHOTS, published
-from fewshot_lib.studies.readings import has_runs
 from fewshot_lib.studies.replicates import (
     AFRESH,
     REPLICATES,
@@ -73,12 +72,11 @@ def gain(method: str, reading: Reading, k_shot: int = 1) -> Difference:
 
 
 def scores_by_reading(methods: Sequence[str]) -> pd.DataFrame:
+    """Each method must have runs under every reading."""
     rows: list[tuple] = []
     for k, method in product(SHOTS, methods):
         place = f"{METHODS[method].label}, {shots(k)}", "micro-F1"
-        for reading in READINGS:
-            score = replicated_score(method, k, reading) if has_runs(reading, method) else NOT_RUN
-            rows.append((*place, reading, score))
+        rows += [(*place, reading, replicated_score(method, k, reading)) for reading in READINGS]
         rows.append((*place, "the paper", five_way_figure(method, k) or ""))
     title = "Scores on minireuters at 5-way, under each reading"
     notes = f"In percent, with 95% intervals over {len(REPLICATES)} replicates. "
