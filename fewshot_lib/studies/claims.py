@@ -110,7 +110,7 @@ class Claim:
 
 ATAML, MAML, TAML = "ataml-tcn-att", "maml-tcn-att", "taml-tcn"
 SKIP_ATAML = "ataml-tcn-skip-att"
-RANDOM, PRETRAINED = "random-tcn-att", "pretrained-tcn-att"
+RANDOM, PRETRAINED, SUPERVISED = "random-tcn-att", "pretrained-tcn-att", "supervised-tcn-att"
 ATAML_START, MAML_START = "ataml-tcn-att-finetuned", "maml-tcn-att-finetuned"
 
 TEN_SEEDS = tuple(("crisis-tweets", seed) for seed in range(10))
