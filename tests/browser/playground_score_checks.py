@@ -55,18 +55,17 @@ def test_atamls_scores_equal_pythons_on_the_same_vectors(visit, tasks, page_tabl
     assert len(gaps) == 10 and all(gap < 0.001 for gap in gaps.values()), gaps
 
 
-def test_the_sentence_method_gives_pythons_labels(visit, tasks):
+# Each has a page of its own, because a link that is opened again shows the text that was last typed there.
+@pytest.mark.parametrize("name", ["sentence-prototypes", "sentence-prototypes-names"])
+def test_the_sentence_method_gives_pythons_labels(visit, tasks, name):
     page = visit(PAGE)
     Playground(page).load_sentence_model()
-    agreement = {}
-    for name in "sentence-prototypes", "sentence-prototypes-names":
-        method = METHODS[name].method.model_copy(update={"corpus_free": True})
-        learner = method.load(Checkpoint(), Context())
-        page.set_checked("[name=names]", method.label_names)
-        same = []
-        for task in tasks:
-            expected = learner.adapt(support_set(task)).scores(queries(task))
-            same += list(scores_in_page(page, "sentence", task).argmax(axis=1) == expected.argmax(axis=1))
-        print(f"{name}: the same label for {sum(same)} of {len(same)} texts")
-        agreement[name] = np.mean(same)
-    assert min(agreement.values()) >= 0.98, agreement
+    method = METHODS[name].method.model_copy(update={"corpus_free": True})
+    learner = method.load(Checkpoint(), Context())
+    page.set_checked("[name=names]", method.label_names)
+    same = []
+    for task in tasks:
+        expected = learner.adapt(support_set(task)).scores(queries(task))
+        same += list(scores_in_page(page, "sentence", task).argmax(axis=1) == expected.argmax(axis=1))
+    print(f"{name}: the same label for {sum(same)} of {len(same)} texts")
+    assert np.mean(same) >= 0.98
