@@ -1,5 +1,5 @@
 PROFILE ?= quick
-PARTS ?= tuning targets verdicts chapters starts benchmark prompts
+PARTS ?= tuning targets verdicts splits chapters starts benchmark prompts
 PORT ?= 8000
 ENVIRONMENT ?= environment.yml
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))

@@ -25,6 +25,7 @@ parts:
     chapters:
       - file: book/holds
       - file: book/readings
+      - file: book/splits
       - file: book/starts
       - file: book/differences
       - file: book/tuning

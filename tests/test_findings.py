@@ -20,6 +20,7 @@ from fewshot_lib.studies.claims import (
     PRETRAINED,
     RANDOM,
     SKIP_ATAML,
+    SUPERVISED,
     TAML,
     Comparison,
 )
@@ -37,7 +38,7 @@ ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
 _, LEAD, NUMBERED, *_ = README.split("\n\n")
 FINDINGS = NUMBERED.splitlines()
-SUPERVISED, LSTM = "supervised-tcn-att", "ataml-lstm-att"
+LSTM = "ataml-lstm-att"
 
 
 def full_table(number):
@@ -108,8 +109,8 @@ def test_at_five_shots_the_inner_loops_cost_points():
     assert replicated_gap(MAML_START, MAML, k_shot=5).above_zero
 
 
-def test_atamls_start_leads_the_supervised_one_on_the_stand_ins_only():
-    assert "as good a start on Reuters news, but ATAML's start is better on both Stack" in FINDINGS[3]
+def test_in_single_runs_atamls_start_leads_the_supervised_one_on_the_stand_ins_only():
+    assert "on Reuters news; ATAML's leads on two Stack Exchange corpora" in FINDINGS[3]
     for column in COLUMNS:
         runs = (Arm(start, "all weights").spec(*column) for start in ("ATAML", "supervised"))
         assert published_gap(*runs).above_zero == (column[0] in STAND_INS)
@@ -126,7 +127,7 @@ def test_both_further_readings_more_than_double_the_lead_and_harm_the_rival():
 
 def test_with_a_skip_ataml_passes_word_counts_and_attention_helps():
     attention = replicated_gap(ATAML, TAML, 5, SKIP)
-    assert f"ATAML edges past counting words and attention adds {attention.mean:.0f} points" in FINDINGS[2]
+    assert f"ATAML passes counting words and attention adds {attention.mean:.0f} points" in FINDINGS[2]
     assert attention.above_zero
     assert all(replicated_gap(ATAML, rival, 5, SKIP).above_zero for rival in (*WORD_COUNTS, RANDOM))
     assert not any(replicated_gap(ATAML, rival, 1, SKIP).below_zero for rival in (*WORD_COUNTS, LSTM))
@@ -205,6 +206,11 @@ def test_many_corrected_p_values_lie_close_to_the_level(judged):
 def test_ordinary_training_and_word_counts_keep_up(k_shot):
     assert replicated_gap(SUPERVISED, ATAML_START, k_shot=k_shot).low > -MATERIAL
     assert replicated_gap("knn", ATAML, k_shot=k_shot).above_zero
+
+
+@pytest.mark.parametrize("reading", READINGS)
+def test_no_reading_puts_ataml_materially_ahead_of_the_supervised_start(reading):
+    assert all(replicated_gap(ATAML, SUPERVISED, k_shot, reading).high < MATERIAL for k_shot in SHOTS)
 
 
 def test_at_one_shot_a_supervised_start_is_ahead_of_atamls():

@@ -2,7 +2,7 @@
    A sentence that compares is followed by a `check`, which stops the build if the records disagree. #}
 {% set ATAML, MAML, TAML, RANDOM = claims.ATAML, claims.MAML, claims.TAML, claims.RANDOM %}
 {% set ATAML_START, MAML_START, PRETRAINED = claims.ATAML_START, claims.MAML_START, claims.PRETRAINED %}
-{% set SUPERVISED, LSTM, HYBRID = "supervised-tcn-att", "ataml-lstm-att", "hybrid-protonet" %}
+{% set SUPERVISED, LSTM, HYBRID = claims.SUPERVISED, "ataml-lstm-att", "hybrid-protonet" %}
 {% set MARGIN, REPLICATES, STAND_INS = claims.MATERIAL, len(replicates.REPLICATES), full_tables.STAND_INS %}
 {% set META = "Meta-learning beats random and pretrained starts" %}
 {% set ON_HYBRID = "The non-linear classifier improves on prototypes" %}
@@ -16,13 +16,14 @@
 {% set start_gain, start_gain_at_5 = replicated_gap(ATAML_START, RANDOM), replicated_gap(ATAML_START, RANDOM, k_shot=5) %}
 {% set hybrid_gaps = full_tables.gaps_by_setting(HYBRID, "protonet", full_tables.hybrid_corpora()).values() | list %}
 {% set hybrid_behind = hybrid_gaps | selectattr("below_zero") | list | length %}
-{% set from_ataml, from_supervised, from_random = starts.Arm("ATAML", "all weights"), starts.Arm("supervised", "all weights"), starts.Arm("random", "all weights") %}
+{% set from_ataml, from_supervised = starts.Arm("ATAML", "all weights"), starts.Arm("supervised", "all weights") %}
 {% set start_gaps = starts.contrasts({
-  "ATAML − random": (from_ataml, from_random),
-  "supervised − random": (from_supervised, from_random),
   "ATAML − supervised": (from_ataml, from_supervised),
 }) %}
 {% set over_supervised = start_gaps[start_gaps.corpus.isin(STAND_INS)].query("pair == 'ATAML − supervised'").gap | list %}
+{% set ALL = other_splits.ALL %}
+{% set same_sizes, same_directions = other_splits.count_same(by_splits, "size"), other_splits.count_same(by_splits, "direction") %}
+{% set over_supervised_by_splits = gap_on(other_splits.STAND_IN, ATAML_START, SUPERVISED) %}
 #import "/article/style.typ": article, scores
 
 #show: article.with(
@@ -61,15 +62,16 @@ With five it leads that rival by {{ replicated_gap(ATAML, "knn", 5, SKIP) }}, an
 Of {{ compared_directions }} verdicts on the ATAML paper's directions that have two readings or more, {{ changed_directions }} change, some on fewer comparisons.
 {{ check(lead_as_printed.high < papers_lead - MARGIN, lead_with_skip.high < papers_lead - MARGIN, replicated_gap(ATAML, "knn", 5, SKIP).ahead, replicated_gap(ATAML, "knn").behind, replicated_gap(ATAML, TAML).high < MARGIN) }}
 
-Two more findings, both as drawn, speak for the paper. When both are fine-tuned alike, ATAML's starting weights beat random ones by {{ start_gain }} points with one example, though not with five.
-They beat weights from ordinary supervised training in single runs on both stand-ins, though they lose to those on Reuters.
-{{ check(replicated_gap(SUPERVISED, ATAML_START).ahead) }}
+One more finding, as drawn, speaks for the paper. When both are fine-tuned alike, ATAML's starting weights beat random ones by {{ start_gain }} points with one example, though not with five.
+But they lose to weights from ordinary supervised training on Reuters, and their lead over those on a stand-in is not clear over five splits.
+{{ check(replicated_gap(SUPERVISED, ATAML_START).ahead, over_supervised_by_splits.low < 0 < over_supervised_by_splits.mean) }}
 {{ check(verdict("direction", META, 1, True) == "holds", start_gain_at_5.high < MARGIN, all(over_supervised | map(attribute="above_zero"))) }}
 
 The second paper's classifier brings no gain that matters. In single runs with one label a text, it is behind plain prototypes in {{ hybrid_behind }} of {{ len(hybrid_gaps) }} settings.
 {{ check(verdict("direction", ON_HYBRID, 1) == "falls short", verdict("direction", ON_HYBRID, 5) == "falls short", 2 * hybrid_behind > len(hybrid_gaps)) }}
 
-*How far to trust this.* These are results of one reconstruction, and they do not show that a paper's figures are wrong. They rest on short training and on a mix of 16-bit and 32-bit runs, and only four methods have all three readings. We set the rule for the verdicts after we had seen the scores.
+*How far to trust this.* These are results of one reconstruction, and they do not show that a paper's figures are wrong. They rest on short training and on a mix of 16-bit and 32-bit runs, and only five methods have all three readings. We set the rule for the verdicts after we had seen the scores. On five new splits, the main comparisons keep {{ same_sizes[0] }} of {{ same_sizes[1] }} answers on size, and {{ same_directions[0] }} of {{ same_directions[1] }} on direction.
+{{ check(len(robustness.ROWS) == 5, len(other_splits.NEW_SPLITS) == len(other_splits.STAND_IN_SPLITS) == 5) }}
 {{ check(REPLICATES == 5, 0 < effort.had_16_bits < effort.asked_16_bits) }}
 
 *What was easy.* ATAML's equations and algorithm are short and clear, and Reuters-21578 is public. The runs behind the verdicts take {{ effort.hours }} hours on one processor core.
@@ -118,7 +120,7 @@ The paper builds _miniReuters_ from Reuters-21578, with about 20 stories for eac
 the paper's threshold of one half. Each _replicate_ keeps the validation topics, deals the others again, draws the stories again, and trains with a new seed.
 
 RCV1 @lewis2004 needs a licence. Two corpora of Stack Exchange questions, `ministack-single` and `ministack-multi`, have the shape of the paper's two miniRCV1 sets. Their scores are not scores on RCV1, and
-but for the test of ULMFiT they have one split each. The hybrid paper's tweets are private. We test its network on public tweets about crises, in {{ len(rows_of(ON_HYBRID, 1).gaps.iloc[0]) }} seeds of one split, and once each on news and on banking requests.
+they have one split each, but for the tests of ULMFiT and of @new. The hybrid paper's tweets are private. We test its network on public tweets about crises, in {{ len(rows_of(ON_HYBRID, 1).gaps.iloc[0]) }} seeds of one split, and once each on news and on banking requests.
 
 == Models
 
@@ -236,24 +238,17 @@ With an LSTM in place of the TCN, the same inner loop gains {{ replicated_gap(LS
 So one weak point is this TCN under our inner loop. The verdicts on phrases, on the LSTM and on the classic baselines all rest on that pairing.
 {{ check(replicated_gap(ATAML_START, ATAML, k_shot=5).ahead, replicated_gap(LSTM, ATAML, k_shot=5).ahead, replicated_gap(LSTM, "knn", k_shot=5).low < 0 < replicated_gap(LSTM, "knn", k_shot=5).high) }}
 
-{% set no_better = start_gaps[start_gaps.corpus.isin(STAND_INS)].query("pair == 'supervised − random'").gap | list | rejectattr("above_zero") | list | length %}
-Does a good start need meta-learning? On miniReuters it does not: over the replicates, the supervised start leads ATAML's by {{ replicated_gap(SUPERVISED, ATAML_START) }} at 1 shot. On both stand-ins the order is the other way round (@starts).
-Those are single runs, and in {{ no_better }} of the {{ len(over_supervised) }} the supervised start is no better than the random one. So they may show its weakness as much as ATAML's strength.
-{{ check(no_better > 0) }}
+Does a good start need meta-learning? On miniReuters it does not: over the replicates, the supervised start leads ATAML's by {{ replicated_gap(SUPERVISED, ATAML_START) }} at 1 shot. In {{ len(over_supervised) }} single runs on the stand-ins the order is the other way round, by {{ min(over_supervised | map(attribute="mean")) }} to {{ max(over_supervised | map(attribute="mean")) }} points. But the one that we repeated is undecided over five splits (@new).
 {{ check(replicated_gap(SUPERVISED, ATAML_START).ahead, all(over_supervised | map(attribute="above_zero"))) }}
-
-#figure(
-  caption: [Gaps between starts that are all fine-tuned alike, in points of accuracy on `ministack-single` and of micro-F1 elsewhere. A heading gives the ways × the shots. Each column has one split and one seed, and its intervals are over episodes.],
-)[{{ start_gaps }}] <starts>
 
 == Three readings of the paper <readings>
 
-The usual TCN block @bai2018 has a skip connection, which adds its input to its output. The paper neither draws one nor rules it out. So we ran four methods again with a skip, and again without our rescaling, each in 32 bits and with five more trials.
+The usual TCN block @bai2018 has a skip connection, which adds its input to its output. The paper neither draws one nor rules it out. So we ran five methods again with a skip, and again without our rescaling, each in 32 bits and with five more trials.
 Those trials are scored on miniReuters at 1 shot only. With a skip, ATAML keeps its settings as drawn, since the best trial, a slower one, leads them by less than a point. We added that reading after seeing the test scores as drawn.
 
 #figure(
-  caption: [Micro-F1 on miniReuters at 5-way, over {{ REPLICATES }} replicates. Each reading has the settings of its own search, so a difference is that of network and settings together.],
-)[{{ robustness.scores_by_reading((RANDOM, MAML, TAML, ATAML)) }}] <by-reading>
+  caption: [Micro-F1 on miniReuters at 5-way, over {{ REPLICATES }} replicates. Most rows have other settings under each reading, so a difference is that of network and settings together.],
+)[{{ robustness.scores_by_reading() }}] <by-reading>
 
 #figure(
   placement: auto,
@@ -262,10 +257,10 @@ Those trials are scored on miniReuters at 1 shot only. With a skip, ATAML keeps 
 
 *Without the rescaling* every method of @by-reading scores less at 1 shot, and the random start changes by {{ signed(robustness.gain(RANDOM, PRINTED)) }}, against ATAML's {{ signed(robustness.gain(ATAML, PRINTED)) }}.
 So our own change hides a part of the paper's gap. TAML does not collapse without it either: ATAML minus TAML is then {{ replicated_gap(ATAML, TAML, reading=PRINTED) }}.
-{% for method in RANDOM, MAML, TAML, ATAML %}{{ check(robustness.gain(method, PRINTED).mean < 0) }}{% endfor %}
+{% for method in robustness.ROWS %}{{ check(robustness.gain(method, PRINTED).mean < 0) }}{% endfor %}
 {{ check(robustness.gain(RANDOM, PRINTED).high < robustness.gain(ATAML, PRINTED).mean, replicated_gap(ATAML, TAML, reading=PRINTED).high < claims.COLLAPSE) }}
 
-*With a skip* ATAML gains {{ signed(robustness.gain(ATAML, SKIP)) }} at 1 shot and {{ signed(robustness.gain(ATAML, SKIP, 5)) }} at 5, and no longer loses to word counts or to its LSTM (@all-verdicts). It is level with MAML, though.
+*With a skip* ATAML gains {{ signed(robustness.gain(ATAML, SKIP)) }} at 1 shot and {{ signed(robustness.gain(ATAML, SKIP, 5)) }} at 5, and no longer loses to word counts or to its LSTM (@all-verdicts). It is level with MAML, though, and its gap over the supervised start is {{ replicated_gap(ATAML, SUPERVISED, 1, SKIP) }} at 1 shot and {{ replicated_gap(ATAML, SUPERVISED, 5, SKIP) }} at 5.
 MAML's lead over the random start at 1 shot, {{ replicated_gap(MAML, RANDOM, 1, SKIP) }}, reproduces the paper's {{ paper(MAML) - paper(RANDOM) }}.
 {{ check(replicated_gap(MAML, RANDOM, 1, SKIP).low > paper(MAML) - paper(RANDOM) - MARGIN) }}
 A part of both methods' leads is that start's loss, {{ signed(robustness.gain(RANDOM, SKIP)) }} at 1 shot.
@@ -273,6 +268,17 @@ A part of both methods' leads is that start's loss, {{ signed(robustness.gain(RA
 {{ check(robustness.gain(RANDOM, SKIP).below_zero) }}
 ATAML may gain because, without a skip, meta-training discards directions which new topics need. On miniReuters' test stories, the document vectors have an effective rank (the exponential of the entropy of their principal variances' shares) of {{ ranks.rank("untrained TCN", "minireuters") }} before training, of {{ ranks.rank("ATAML, as drawn", "minireuters") }} after it, and of {{ ranks.rank("ATAML, with a skip", "minireuters") }} with a skip. Mean word vectors have {{ ranks.rank(ranks.WORD_VECTORS, "minireuters") }}.
 {{ check(2 * ranks.rank("ATAML, as drawn", "minireuters") < ranks.rank("ATAML, with a skip", "minireuters")) }}
+
+== New splits <new>
+
+Our choices could have fitted the luck of the splits that we had seen. So we fixed {{ len(other_splits.MAIN) }} main comparisons, as drawn and with a skip, and then ran them on five new splits of the same topics, in 32 bits, with every setting and the rule unchanged.
+No gap moves by more than {{ max(other_splits.moves(by_splits)) }} points. All {{ same_sizes[1] }} answers on size stay, and {{ same_directions[0] }} of the {{ same_directions[1] }} on direction. None holds on one set and is decided against on the other.
+{{ check(same_sizes[0] == same_sizes[1], other_splits.count_reversed(by_splits) == 0) }}
+Over all ten splits, ATAML as drawn does beat the random start at 1 shot, by {{ gap_on(ALL, ATAML, RANDOM) }}, and its gap over MAML is {{ gap_on(ALL, ATAML, MAML) }}. With a skip and 5 shots, attention adds {{ gap_on(ALL, ATAML, TAML, 5, SKIP) }}, and ATAML leads KNN by {{ gap_on(ALL, ATAML, "knn", 5, SKIP) }}.
+{{ check(gap_on(ALL, ATAML, RANDOM).low > MARGIN, gap_on(ALL, ATAML, "knn", 5, SKIP).ahead) }}
+
+We also repeated four comparisons on five splits of `ministack-single`, at 1 shot. Fine-tuned, ATAML's start leads the random one there too, by {{ gap_on(other_splits.STAND_IN, ATAML_START, RANDOM) }}, though with its own inner loop the gap is {{ gap_on(other_splits.STAND_IN, ATAML, RANDOM) }}. The start's gap over the supervised start is only {{ over_supervised_by_splits }}, which neither confirms the lead of the single run nor rules it out.
+{{ check(len(other_splits.ON_STAND_IN) == 4, gap_on(other_splits.STAND_IN, ATAML_START, RANDOM).ahead) }}
 
 == Two more causes of smaller gaps
 
@@ -320,16 +326,17 @@ Its LSTM also reads the distances in order. Reordering the labels changes {{ min
 
 = Discussion
 
-On our miniReuters, meta-learned and supervised starts pay when a task has one example of each topic. The evidence for what is particular to ATAML comes back only in part: its attention helps with a skip and five examples, and its frozen encoder then does as well as MAML's, and no better.
+On our miniReuters, meta-learned and supervised starts pay when a task has one example of each topic. The evidence for what is particular to ATAML comes back only in part: its attention helps with a skip and five examples, and ATAML is then level with our MAML, which has a smaller budget.
 For a later study we draw four lessons. Build what a paper leaves open in more than one way. Tune the baselines as the method is tuned, and check their thresholds. Add a supervised start that adapts in the same way. And repeat the split, since an interval over episodes hides its luck.
 {{ check(start_gain.ahead, replicated_gap(SUPERVISED, RANDOM).ahead, replicated_gap(ATAML, TAML).high < MARGIN, replicated_gap(ATAML, ATAML_START).high < MARGIN) }}
 
 == What limits these findings <limits>
 
-*The readings are not complete.* The pretrained and supervised starts, the fine-tuned meta-learned starts and most ablations have only the first. A skip also widens the states, and we have not tried the width alone.
+*The readings are not complete.* The pretrained start, the fine-tuned meta-learned starts and most ablations have only the first. A skip also widens the states, and we have not tried the width alone.
 
-{% set untrained = provenance.count_untrained(MAML, 5) %}
-*Weakly trained rivals.* At 5 shots, in {{ untrained }} of {{ REPLICATES }} replicates, MAML as drawn never beat its untrained weights on meta-validation, and kept them. As printed, it still gains when its budget ends. So those verdicts say little about MAML.
+{% set untrained = provenance.count_untrained(replicates.replicate_specs(MAML, k_shot=5)) %}
+*Weakly trained rivals.* At 5 shots, in {{ untrained }} of {{ REPLICATES }} replicates, MAML as drawn never beat its untrained weights on meta-validation, and kept them. As printed, it still gains when its budget ends. So those verdicts say little about MAML. But on the new splits it always kept trained weights, and its gap over the random start is still {{ gap_on(other_splits.NEW, MAML, RANDOM, 5) }}.
+{{ check(gap_on(other_splits.NEW, MAML, RANDOM, 5).behind, provenance.count_untrained(replicates.replicate_specs(MAML, other_splits.NEW_SPLITS, settings=searches.FLOAT32, k_shot=5)) == 0) }}
 With a skip it also has a larger inner rate for its encoder, which may be a part of its gain.
 The pretrained start also keeps its best weights, which limits the harm that claim 3 looks for.
 {{ check(untrained > 0, claims.CLAIMS[2].says == "Pretraining across tasks hurts") }}

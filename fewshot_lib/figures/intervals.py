@@ -108,13 +108,22 @@ def plot_forest(judged: pd.DataFrame) -> HTML:
     return show_wide_and_narrow(partial(draw_forest, judged), alt, judged.attrs["afresh"])
 
 
-def draw_forest(judged: pd.DataFrame, narrow: bool = False) -> Figure:
+def plot_forest_by_splits(judged: pd.DataFrame) -> HTML:
+    """A heading for each comparison, and a row for each set of splits."""
+    alt = "Forest plot of the main gaps, with an interval for each set of splits."
+    return show_wide_and_narrow(
+        partial(draw_forest, judged, names=judged.splits), alt, judged.attrs["afresh"]
+    )
+
+
+def draw_forest(judged: pd.DataFrame, narrow: bool = False, names: pd.Series | None = None) -> Figure:
     """The tested comparisons, with a panel for each number of shots.
 
-    A `narrow` one has each comparison's name above its interval, and not beside it.
+    A row has its comparison's name, unless `names` has another. In a `narrow` figure that stands above its
+    interval, and not beside it.
     """
     tested = judged[judged.direction_outcome != "not tested"].drop_duplicates(["says", "comparison"])
-    tested = tested.assign(label=[each.label for each in tested.comparison])
+    tested = tested.assign(label=[each.label for each in tested.comparison] if names is None else names)
     figure, [axes] = plt.subplots(1, tested.k_shot.nunique(), sharex=True, sharey=True, squeeze=False)
     panels, ticks, row = dict(zip(tested.k_shot.unique(), axes, strict=True)), {}, 0.0
 

@@ -19,9 +19,11 @@ from fewshot_lib.hardware import DEVICE_KINDS
 from fewshot_lib.studies import (
     ablation,
     leaderboard,
+    other_splits,
     prompts,
     ranks,
     replicates,
+    robustness,
     starts,
     targets,
     thresholds,
@@ -34,7 +36,14 @@ from fewshot_lib.studies.playground import training_spec
 PARTS: dict[str, Callable[[], list[Spec]]] = {
     "tuning": tuning.specs,
     "targets": targets.specs,
-    "verdicts": lambda: [*verdicts.specs(), *replicates.specs(), *thresholds.runs().values(), *ranks.specs()],
+    "verdicts": lambda: [
+        *verdicts.specs(),
+        *replicates.specs(),
+        *robustness.specs(),
+        *thresholds.runs().values(),
+        *ranks.specs(),
+    ],
+    "splits": other_splits.specs,
     "chapters": lambda: [
         *(spec for needs in NEEDS.values() for spec in needs(Options(profile="full"))),
         training_spec(),

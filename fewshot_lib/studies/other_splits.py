@@ -14,10 +14,11 @@ from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.methods.network import NetworkMethod
 from fewshot_lib.studies.answers import Difference, answer, shots
 from fewshot_lib.studies.claims import ATAML, ATAML_START, MAML, RANDOM, SUPERVISED, TAML, Comparison
+from fewshot_lib.studies.commands import records_command
 from fewshot_lib.studies.published import SHOTS, published_gap
-from fewshot_lib.studies.replicates import AFRESH, REPLICATES, Replicates, replicate_specs
+from fewshot_lib.studies.replicates import REPLICATES, Replicates, replicate_specs
 from fewshot_lib.studies.searches import DRAWN, FLOAT32, SKIP, Reading
-from fewshot_lib.studies.verdict_rule import outcomes
+from fewshot_lib.studies.verdict_rule import AGAINST, FOR, outcomes
 
 NEW_SPLITS: Replicates = tuple((f"minireuters-{i + 1}", i) for i in range(5, 10))
 STAND_IN_SPLITS: Replicates = (
@@ -39,15 +40,16 @@ _PAIRS = {
     SKIP: ((ATAML, RANDOM, 3), (ATAML, TAML, 4), (ATAML, "knn", 9)),
 }
 MAIN = tuple(
-    Comparison(*pair, k_shot=k_shot, reading=reading)
+    Comparison(first, second, table, k_shot=k_shot, reading=reading)
     for reading, k_shot in product(_PAIRS, SHOTS)
-    for pair in _PAIRS[reading]
+    for first, second, table in _PAIRS[reading]
 )
 # The stand-in has the cheapest rows only. The paper's figures are not for that corpus.
 ON_STAND_IN = tuple(
     Comparison(first, second) for first, second, _ in _PAIRS[DRAWN] if not {first, second} & {MAML, TAML}
 )
 
+_AFRESH = records_command("splits")
 FIRST, NEW, ALL, STAND_IN = "first five", "new five", "all ten", "Stack Exchange"
 _SETS: dict[str, tuple[Sequence[Comparison], Replicates]] = {
     FIRST: (MAIN, REPLICATES),
@@ -79,13 +81,11 @@ def judge_sets() -> pd.DataFrame:
     rows = []
     for name, (comparisons, splits) in _SETS.items():
         planned = [replace(each, replicates=splits) for each in comparisons]
-        gaps = {
-            each: [published_gap(*pair).mean for pair in _pairs_of_runs(each, splits)] for each in planned
-        }
+        gaps = {each: [gap.mean for gap in gaps_in_each(each, splits)] for each in planned}
         for each, found in outcomes(gaps).items():
             says = f"{each.label}, {each.reading}"
             rows.append((says, each.k_shot, name, each, found.gap, found.size, found.direction))
-    return answer(rows, "says k_shot splits comparison gap size_outcome direction_outcome", afresh=AFRESH)
+    return answer(rows, "says k_shot splits comparison gap size_outcome direction_outcome", afresh=_AFRESH)
 
 
 def gap_on(
@@ -95,9 +95,26 @@ def gap_on(
     return judged.set_index(["says", "k_shot", "splits"]).gap[says, k_shot, splits]
 
 
+def gaps_in_each(comparison: Comparison, splits: Replicates) -> list[Difference]:
+    """A gap for each split, with an interval over its episodes."""
+    return [published_gap(*pair) for pair in _pairs_of_runs(comparison, splits)]
+
+
 def side_by_side(judged: pd.DataFrame, column: str) -> pd.DataFrame:
     """One column of `judge_sets`, with a row for each comparison and a column for each set of splits."""
     return judged.pivot(index=["says", "k_shot"], columns="splits", values=column)
+
+
+def moves(judged: pd.DataFrame) -> list[float]:
+    """How far each gap moves from the first five splits to the new ones, in points."""
+    gaps = side_by_side(judged, "gap")
+    return [abs(new.mean - first.mean) for first, new in zip(gaps[FIRST], gaps[NEW], strict=True)]
+
+
+def count_reversed(judged: pd.DataFrame) -> int:
+    """How many directions hold on one of the two sets of splits, and are decided against on the other."""
+    found = side_by_side(judged, "direction_outcome")[[FIRST, NEW]]
+    return int((found.isin(FOR).any(axis=1) & found.isin(AGAINST).any(axis=1)).sum())
 
 
 def count_same(judged: pd.DataFrame, question: str) -> tuple[int, int]:
@@ -107,14 +124,27 @@ def count_same(judged: pd.DataFrame, question: str) -> tuple[int, int]:
     return int((asked[FIRST] == asked[NEW]).sum()), len(asked)
 
 
-def outcome_table(judged: pd.DataFrame, k_shot: int) -> pd.DataFrame:
-    """The gaps and the outcomes on miniReuters."""
+def changed_directions(judged: pd.DataFrame) -> pd.DataFrame:
+    """The comparisons whose outcome on the new splits is not that of the first five."""
+    found = side_by_side(judged, "direction_outcome")
+    changed = found.index[found[FIRST] != found[NEW]]
+    rows = [
+        (f"{each.says}, {shots(each.k_shot)}", "direction", each.splits, each.direction_outcome)
+        for each in judged.itertuples()
+        if (each.says, each.k_shot) in changed and each.splits != STAND_IN
+    ]
+    title, notes = "Where the two sets of splits give different outcomes", "On miniReuters, at 5-way."
+    return answer(rows, "pair question splits outcome", title=title, notes=notes, afresh=_AFRESH)
+
+
+def evidence(judged: pd.DataFrame, splits: str) -> pd.DataFrame:
+    """Every gap and outcome on one set of splits."""
     rows: list[tuple] = []
-    for each in judged[(judged.k_shot == k_shot) & (judged.splits != STAND_IN)].itertuples():
-        rows.append((each.says, "gap", each.splits, each.gap))
-        rows.append((each.says, "direction", each.splits, each.direction_outcome))
-        rows.append((each.says, "size", each.splits, each.size_outcome))
-    title = f"The main comparisons at {shots(k_shot)}, on each set of splits"
-    notes = "Gaps are in points of micro-F1, with 95% intervals over the splits. Each set has its own "
-    notes += f"correction, over {len(MAIN)} comparisons."
-    return answer(rows, "pair measure splits value", title=title, notes=notes, afresh=AFRESH)
+    for each in judged[judged.splits == splits].itertuples():
+        rows.append((each.says, shots(each.k_shot), "gap", each.gap))
+        rows.append((each.says, shots(each.k_shot), "direction", each.direction_outcome))
+        rows.append((each.says, shots(each.k_shot), "size", each.size_outcome))
+    metric = "accuracy" if splits == STAND_IN else "micro-F1"
+    notes = f"Gaps are in points of {metric} at 5-way, with 95% intervals over the splits."
+    title = f"Every gap and outcome: {splits} splits"
+    return answer(rows, "pair shots measure value", title=title, notes=notes, afresh=_AFRESH)

@@ -1,10 +1,11 @@
 """How were the published records made? Their cost, their arithmetic, and how their training went."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.studies import verdicts
 from fewshot_lib.studies.published import published
-from fewshot_lib.studies.replicates import replicate_specs
 
 
 class Effort(NamedTuple):
@@ -27,6 +28,6 @@ def effort() -> Effort:
     )
 
 
-def count_untrained(method: str, k_shot: int) -> int:
-    """In how many replicates training never beat the first weights on meta-validation, and so kept them."""
-    return sum(published(spec).facts["best_step"] == 0 for spec in replicate_specs(method, k_shot=k_shot))
+def count_untrained(specs: Iterable[Spec]) -> int:
+    """In how many runs training never beat the first weights on meta-validation, and so kept them."""
+    return sum(published(spec).facts["best_step"] == 0 for spec in specs)

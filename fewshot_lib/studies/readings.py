@@ -19,12 +19,13 @@ from fewshot_lib.studies.searches import (
 CHOSEN = {
     PRINTED: {
         "random-tcn-att": 3,
+        "supervised-tcn-att": 3,
         "maml-tcn-att": 3,
         "taml-tcn": 4,
         "ataml-tcn-att": 2,
         "hybrid-protonet": 3,
     },
-    SKIP: {"random-tcn-att": 0, "maml-tcn-att": 3, "ataml-tcn-att": 1},
+    SKIP: {"random-tcn-att": 0, "supervised-tcn-att": 4, "maml-tcn-att": 3, "ataml-tcn-att": 1},
 }
 _SETTINGS: dict[tuple[Reading, str], Trial] = {
     (search.reading, search.method): {

@@ -6,8 +6,9 @@ from itertools import product
 import pandas as pd
 
 from fewshot_lib.experiments.registry import METHODS
+from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.studies.answers import Difference, answer, listed, shots
-from fewshot_lib.studies.claims import Comparison
+from fewshot_lib.studies.claims import ATAML, MAML, RANDOM, SUPERVISED, TAML, Comparison
 from fewshot_lib.studies.paper import five_way_figure
 from fewshot_lib.studies.published import SHOTS, published
 from fewshot_lib.studies.replicates import (
@@ -23,6 +24,12 @@ from fewshot_lib.studies.verdict_rule import FOR, QUESTIONS
 from fewshot_lib.studies.verdicts import PHRASES, VERDICT_KEY, comparisons, verdicts
 
 UNCHANGED, NOT_RUN = "same rows as drawn", "not run"
+ROWS = (RANDOM, SUPERVISED, MAML, TAML, ATAML)  # Those that have runs under every reading.
+
+
+def specs() -> list[Spec]:
+    runs = product(ROWS, SHOTS, READINGS)
+    return [spec for row, k, reading in runs for spec in replicate_specs(row, k_shot=k, reading=reading)]
 
 
 def under_every_reading() -> pd.DataFrame:
@@ -71,16 +78,15 @@ def gain(method: str, reading: Reading, k_shot: int = 1) -> Difference:
     return over_replicates(*(replicate_specs(method, k_shot=k_shot, reading=own) for own in (reading, DRAWN)))
 
 
-def scores_by_reading(methods: Sequence[str]) -> pd.DataFrame:
-    """Each method must have runs under every reading."""
+def scores_by_reading() -> pd.DataFrame:
     rows: list[tuple] = []
-    for k, method in product(SHOTS, methods):
+    for k, method in product(SHOTS, ROWS):
         place = f"{METHODS[method].label}, {shots(k)}", "micro-F1"
         rows += [(*place, reading, replicated_score(method, k, reading)) for reading in READINGS]
         rows.append((*place, "the paper", five_way_figure(method, k) or ""))
     title = "Scores on minireuters at 5-way, under each reading"
     notes = f"In percent, with 95% intervals over {len(REPLICATES)} replicates. "
-    notes += "Each reading has the settings of its own search."
+    notes += "A row has settings of its own under each reading, but for TAML and ATAML with a skip."
     return answer(rows, "label measure reading score", title=title, notes=notes, afresh=AFRESH)
 
 

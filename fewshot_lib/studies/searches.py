@@ -186,7 +186,12 @@ _MAML_WITH_A_SKIP = Search(
 )
 SKIP_SEARCHES = tuple(
     _under(SKIP, search, **FLOAT32)
-    for search in (_AS_DRAWN["random-tcn-att"], _MAML_WITH_A_SKIP, ATAML_SEARCH)
+    for search in (
+        _AS_DRAWN["random-tcn-att"],
+        _AS_DRAWN["supervised-tcn-att"],
+        _MAML_WITH_A_SKIP,
+        ATAML_SEARCH,
+    )
 )
 
 # Without the rescaling the document vector is far shorter, so the trials need rates of another size.
@@ -195,6 +200,17 @@ _RANDOM_AS_PRINTED = Search(
     "random-tcn-att",
     ("tune_steps", "tune_rate", "tune_head_rate"),
     ((45, 3e-3, 0.3), (45, 3e-3, 0.1), (90, 3e-3, 0.03), (90, 1e-3, 0.3), (45, 3e-3, 1)),
+)
+_SUPERVISED_AS_PRINTED = Search(
+    "supervised-tcn-att",
+    ("rate", "tune_steps", "tune_rate", "tune_head_rate"),
+    (
+        (2e-3, 30, 3e-3, 0.03),
+        (2e-3, 30, 1e-3, 0.1),
+        (2e-3, 30, 1e-3, 0.3),
+        (6e-3, 30, 1e-3, 0.1),
+        (2e-3, 90, 1e-3, 0.3),
+    ),
 )
 _MAML_AS_PRINTED = Search(
     "maml-tcn-att",
@@ -246,6 +262,7 @@ PRINTED_HYBRID_SEARCH = Search(
 )
 PRINTED_SEARCHES = (
     _under(PRINTED, _RANDOM_AS_PRINTED),
+    _under(PRINTED, _SUPERVISED_AS_PRINTED, **FLOAT32),
     _under(PRINTED, _MAML_AS_PRINTED, **FLOAT32),
     _under(PRINTED, _TAML_AS_PRINTED),
     _under(PRINTED, _ATAML_AS_PRINTED),

@@ -21,7 +21,7 @@ from fewshot_lib.studies.claims import MATERIAL, Claim, Comparison
 LEVEL = 0.05  # The false discovery rate, over all tested comparisons together.
 QUESTIONS = ("size", "direction")
 FOR = ("holds", "reproduced")
-_AGAINST = ("contradicted", "falls short", "not reproduced")  # The gravest first.
+AGAINST = ("contradicted", "falls short", "not reproduced")  # The gravest first.
 
 
 class Outcome(NamedTuple):
@@ -88,7 +88,7 @@ def verdict(claim: Claim, found: Collection[str]) -> str:
     kinds = set(found) - {"no figure"} or {"no figure"}
     if len(kinds) == 1:
         return kinds.pop()
-    against = [outcome for outcome in _AGAINST if outcome in kinds]
+    against = [outcome for outcome in AGAINST if outcome in kinds]
     if not kinds.isdisjoint(FOR) and not (claim.always and against):
         return "in part"
     return against[0] if against else "undecided"

@@ -51,7 +51,7 @@ def files_of(method):
     return [json.loads(path.read_bytes()) for path in BOOK.glob(f"results/{method}-{'?' * 16}.json")]
 
 
-def runs(method, corpus=r"minireuters(-\d+)?", n_way=5, k_shot=1, scale=3, skip=False):
+def runs(method, corpus=r"minireuters(-[2-5])?", n_way=5, k_shot=1, scale=3, skip=False):
     """The first metric in each episode, for each corpus and seed."""
     wanted = {"study": "scores", "n_way": n_way, "k_shot": k_shot, "train_k_shot": k_shot}
     found = {}
@@ -111,6 +111,14 @@ def test_the_table_of_the_readings(tables, k_shot):
     for label, method in ("ATAML TCN (A)", ATAML), ("random TCN (A)", RANDOM):
         [row] = [own[name] for own in tables for name in own if name.startswith(f"{label}, {k_shot} shot")]
         assert row[:3] == [over_replicates(runs(method, k_shot=k_shot, **own)) for own in READINGS]
+
+
+def test_the_gaps_over_ten_splits(prose):
+    ten = r"minireuters(-\d+)?"
+    assert len(runs(ATAML, ten)) == 10
+    assert f"random start at 1 shot, by {over_replicates(paired(ATAML, RANDOM, corpus=ten), '+')}," in prose
+    with_skip = paired(ATAML, "taml-tcn", corpus=ten, k_shot=5, skip=True)
+    assert f"attention adds {over_replicates(with_skip, '+')}, and ATAML leads KNN" in prose
 
 
 def test_the_hybrids_gaps_and_their_count(prose, tables):

@@ -18,6 +18,7 @@ from fewshot_lib.studies import (
     claims,
     full_tables,
     hybrid,
+    other_splits,
     provenance,
     ranks,
     replicates,
@@ -34,6 +35,7 @@ _STUDIES = (
     claims,
     full_tables,
     hybrid,
+    other_splits,
     provenance,
     ranks,
     replicates,
@@ -60,7 +62,7 @@ def readings_figure(cells: pd.DataFrame) -> HTML:
 
 
 def article_values() -> dict[str, Any]:
-    judged = verdicts.verdicts()
+    judged, by_splits = verdicts.verdicts(), other_splits.judge_sets()
 
     def rows_of(says: str, k_shot: int, like_with_like: bool = False) -> pd.DataFrame:
         """The comparisons behind one verdict."""
@@ -70,11 +72,16 @@ def article_values() -> dict[str, Any]:
         """`which` is as for `rows_of`."""
         return rows_of(*which)[f"{question}_verdict"].iloc[0]
 
-    functions = signed, forest, readings_figure, rows_of, verdict, five_way_figure, load_manifest
+    def gap_on(*which: Any) -> Gap:
+        """`which` is as for `other_splits.gap_on`, from the set of splits on."""
+        return signed(other_splits.gap_on(by_splits, *which))
+
+    functions = signed, forest, readings_figure, rows_of, verdict, gap_on, five_way_figure, load_manifest
     return {
         **VALUES,
         **{each.__name__.rpartition(".")[2]: each for each in (*_STUDIES, verdicts, *functions, *_BUILT_IN)},
         "judged": judged,
+        "by_splits": by_splits,
         "readings": robustness.under_every_reading(),
         "citation": yaml.safe_load((site_source() / "CITATION.cff").read_bytes()),
         "repository": find_repository(site_source()),
