@@ -12,6 +12,7 @@ from fewshot_lib.studies import other_splits
 from fewshot_lib.studies.answers import Difference
 from fewshot_lib.studies.claims import ATAML, ATAML_START, MAML, RANDOM, SUPERVISED, TAML, Comparison
 from fewshot_lib.studies.other_splits import ALL, FIRST, NEW, NEW_SPLITS, STAND_IN, gap_on
+from fewshot_lib.studies.provenance import count_untrained
 from fewshot_lib.studies.published import SHOTS, full_spec, published
 from fewshot_lib.studies.replicates import REPLICATES, replicate_specs, replicated_gap
 from fewshot_lib.studies.searches import DRAWN, FLOAT32, SKIP
@@ -89,6 +90,10 @@ def test_what_ten_splits_decide(judged):
     assert all(gap_on(judged, ALL, ATAML, rival, 5, SKIP).low > 3 for rival in (TAML, "knn"))
     assert round(gap_on(judged, ALL, ATAML, TAML, 1, SKIP).mean) == 3
     assert all(gap_on(judged, splits, ATAML_START, SUPERVISED).below_zero for splits in (NEW, ALL))
+
+
+def test_at_five_shots_the_supervised_start_is_left_untrained_in_two_new_splits():
+    assert count_untrained(replicate_specs(SUPERVISED, NEW_SPLITS, settings=FLOAT32, k_shot=5)) == 2
 
 
 def test_on_the_stand_in_atamls_start_beats_a_random_one_but_not_clearly_the_supervised_one(judged):
