@@ -16,11 +16,8 @@
 {% set start_gain, start_gain_at_5 = replicated_gap(ATAML_START, RANDOM), replicated_gap(ATAML_START, RANDOM, k_shot=5) %}
 {% set hybrid_gaps = full_tables.gaps_by_setting(HYBRID, "protonet", full_tables.hybrid_corpora()).values() | list %}
 {% set hybrid_behind = hybrid_gaps | selectattr("below_zero") | list | length %}
-{% set from_ataml, from_supervised = starts.Arm("ATAML", "all weights"), starts.Arm("supervised", "all weights") %}
-{% set start_gaps = starts.contrasts({
-  "ATAML − supervised": (from_ataml, from_supervised),
-}) %}
-{% set over_supervised = start_gaps[start_gaps.corpus.isin(STAND_INS)].query("pair == 'ATAML − supervised'").gap | list %}
+{% set start_gaps = starts.contrasts({"ATAML − supervised": (starts.Arm("ATAML", "all weights"), starts.Arm("supervised", "all weights"))}) %}
+{% set over_supervised = start_gaps[start_gaps.corpus.isin(STAND_INS)].gap | list %}
 {% set ALL = other_splits.ALL %}
 {% set same_sizes, same_directions = other_splits.count_same(by_splits, "size"), other_splits.count_same(by_splits, "direction") %}
 {% set over_supervised_by_splits = gap_on(other_splits.STAND_IN, ATAML_START, SUPERVISED) %}

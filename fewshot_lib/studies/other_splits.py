@@ -76,6 +76,10 @@ def specs() -> list[Spec]:
     return [spec for each, splits in planned for pair in _pairs_of_runs(each, splits) for spec in pair]
 
 
+def _name(comparison: Comparison) -> str:
+    return f"{comparison.label}, {comparison.reading}"
+
+
 def judge_sets() -> pd.DataFrame:
     """A row for each comparison on each set of splits, by the verdicts' rule. Each set is corrected apart."""
     rows = []
@@ -83,15 +87,14 @@ def judge_sets() -> pd.DataFrame:
         planned = [replace(each, replicates=splits) for each in comparisons]
         gaps = {each: [gap.mean for gap in gaps_in_each(each, splits)] for each in planned}
         for each, found in outcomes(gaps).items():
-            says = f"{each.label}, {each.reading}"
-            rows.append((says, each.k_shot, name, each, found.gap, found.size, found.direction))
+            rows.append((_name(each), each.k_shot, name, each, found.gap, found.size, found.direction))
     return answer(rows, "says k_shot splits comparison gap size_outcome direction_outcome", afresh=_AFRESH)
 
 
 def gap_on(
     judged: pd.DataFrame, splits: str, first: str, second: str, k_shot: int = 1, reading: Reading = DRAWN
 ) -> Difference:
-    says = f"{Comparison(first, second).label}, {reading}"
+    says = _name(Comparison(first, second, reading=reading))
     return judged.set_index(["says", "k_shot", "splits"]).gap[says, k_shot, splits]
 
 
