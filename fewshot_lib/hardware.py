@@ -5,10 +5,9 @@ import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
-from fewshot_lib.errors import UserError, check_choice
+from fewshot_lib.errors import UserError
 
 DEVICE_KINDS = ("cpu", "cuda", "mps")
 MEMORY_FOR_A_RUN = 1.5e9  # Bytes.
@@ -40,17 +39,10 @@ def device_kind(name: str) -> str:
     return choose_device(name).partition(":")[0]
 
 
-@cache
 def has_bfloat16() -> bool:
-    """Whether the processor multiplies in bfloat16 itself. Where it does not, float32 is far faster.
-
-    `FEWSHOT_BFLOAT16=1` or `0` overrides the answer, so that any machine can test what another would do.
-    """
+    """Whether the processor multiplies in bfloat16 itself. Where it does not, float32 is far faster."""
     import torch
 
-    if forced := os.environ.get("FEWSHOT_BFLOAT16"):
-        check_choice("FEWSHOT_BFLOAT16", forced, ("0", "1"))
-        return forced == "1"
     return torch.cpu._is_avx512_bf16_supported()
 
 

@@ -8,11 +8,7 @@ from toy import write_vectors
 
 
 def pytest_configure(config):
-    """Tests never touch the user's cache. The workers of one test run share this one.
-
-    They take the 16-bit path on any processor, so a test that holds only in 32 bits fails everywhere.
-    """
-    os.environ.setdefault("FEWSHOT_BFLOAT16", "1")
+    """Tests never touch the user's cache. The workers of one test run share this one."""
     torch.set_num_threads(1)
     if not hasattr(config, "workerinput"):
         folder = tempfile.TemporaryDirectory(prefix="fewshot-tests-")

@@ -10,7 +10,7 @@ import pytest
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import estimate
-from fewshot_lib.studies import hybrid, ranks, scores, thresholds
+from fewshot_lib.studies import edition, hybrid, other_splits, ranks, scores, thresholds
 from fewshot_lib.studies.claims import (
     ATAML,
     ATAML_START,
@@ -31,7 +31,6 @@ from fewshot_lib.studies.replicates import HEADLINE, REPLICATES, levels, replica
 from fewshot_lib.studies.robustness import curves, gain
 from fewshot_lib.studies.searches import CORPORA, DRAWN, PRINTED, PRINTED_SEARCHES, READINGS, SKIP
 from fewshot_lib.studies.starts import COLUMNS, Arm
-from fewshot_lib.studies.verdicts import specs as verdict_specs
 from fewshot_lib.studies.verdicts import verdicts
 
 ROOT = Path(__file__).parents[1]
@@ -109,11 +108,15 @@ def test_at_five_shots_the_inner_loops_cost_points():
     assert replicated_gap(MAML_START, MAML, k_shot=5).above_zero
 
 
-def test_in_single_runs_atamls_start_leads_the_supervised_one_on_the_stand_ins_only():
-    assert "on Reuters news; ATAML's leads on two Stack Exchange corpora" in FINDINGS[3]
+def test_in_single_runs_atamls_start_leads_the_supervised_one_slightly_on_the_stand_ins_only():
+    assert "on Reuters news; on Stack Exchange, ATAML's leads slightly in most runs" in FINDINGS[3]
+    leads = {}
     for column in COLUMNS:
-        runs = (Arm(start, "all weights").spec(*column) for start in ("ATAML", "supervised"))
-        assert published_gap(*runs).above_zero == (column[0] in STAND_INS)
+        gap = published_gap(*(Arm(start, "all weights").spec(*column) for start in ("ATAML", "supervised")))
+        if gap.above_zero:
+            leads[column] = gap.mean
+    assert [corpus in STAND_INS for corpus, *_ in leads] == [True] * 3  # Of their four columns.
+    assert max(leads.values()) < 4
 
 
 def test_both_further_readings_more_than_double_the_lead_and_harm_the_rival():
@@ -192,10 +195,14 @@ def test_our_ulmfit_is_well_above_chance_but_below_mean_word_vectors(judged, k_s
     assert row.direction_verdict == "holds" and len(row.gaps) == 5
 
 
-def test_the_published_runs_mix_two_arithmetics():
-    assert "The published runs mix 16-bit and 32-bit arithmetic" in README
-    runs = [spec for spec in verdict_specs() if spec.settings.get("arithmetic") == "bfloat16"]
-    assert {"+BF16" in published(spec).hardware for spec in runs} == {True, False}
+def test_only_four_searches_one_pair_and_the_prompts_are_scored_in_16_bits():
+    assert "The networks are tested in 32 bits" in README
+    specs = [spec for part in edition.PARTS.values() for spec in part()]
+    in_16_bits = [spec for spec in specs if spec.settings.get("arithmetic") == "bfloat16"]
+    trials = [spec for spec in in_16_bits if spec.study == "validation" and spec.method != "prompt"]
+    assert len({spec.method for spec in trials}) == 4
+    others = [spec for spec in in_16_bits if spec.study == "scores" and spec.method != "prompt"]
+    assert others == other_splits.starts_in_16_bits()
 
 
 def test_many_corrected_p_values_lie_close_to_the_level(judged):
@@ -224,13 +231,14 @@ def test_ataml_with_an_lstm_cannot_be_told_from_knn(k_shot):
 
 
 def test_attention_helps_on_some_other_tasks():
-    assert scores.gaps(full_table(4), (MAML, "maml-tcn")).set_index("task").gap["10-way 5-shot"].low > 1
+    assert scores.gaps(full_table(4), (MAML, "maml-tcn")).set_index("task").gap["10-way 5-shot"].above_zero
 
 
-def test_a_run_that_was_made_twice_moved_only_if_its_processor_was_another():
+def test_the_study_of_thresholds_gives_the_first_replicates_scores_again():
     assert "A run repeats exactly on one machine." in README
-    runs = thresholds.repeats()
-    assert list(runs.other_processor | np.isclose(runs.moved, 0)) == [True] * 6
+    for spec in (run for label, run in thresholds.runs().items() if "untuned" not in label):
+        [first], [again] = (measured([run], "micro_f1") for run in (full_spec(spec.method), spec))
+        assert np.mean(again) == pytest.approx(np.mean(first), abs=0.001), spec
 
 
 def test_a_table_names_the_cells_that_kept_their_first_weights():

@@ -77,12 +77,3 @@ def test_two_gpus_are_of_one_kind(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     assert [hardware.device_kind(name) for name in ("auto", "cuda:1", "cpu")] == ["cuda", "cuda", "cpu"]
-
-
-@pytest.mark.parametrize(
-    ("forced", "native", "taken"), [("1", False, True), ("0", True, False), ("", True, True)]
-)
-def test_the_16_bit_path_can_be_forced_either_way(monkeypatch, forced, native, taken):
-    monkeypatch.setenv("FEWSHOT_BFLOAT16", forced)
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
-    assert hardware.has_bfloat16.__wrapped__() is taken

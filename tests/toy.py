@@ -45,7 +45,6 @@ def toy_corpus(multi_label):
 
 
 _SMALL = {"hidden": 24, "steps": 30, "check_every": 15, "validation_episodes": 3, "tasks": 3, "size": 24}
-_SMALL["arithmetic"] = "float32"  # So that a test means the same on a processor that has bfloat16.
 _BY_CLASS = {
     "Doc2Vec": {"epochs": 150},
     "SentenceMeta": {"training_episodes": 12},

@@ -17,7 +17,8 @@
 {% set hybrid_gaps = full_tables.gaps_by_setting(HYBRID, "protonet", full_tables.hybrid_corpora()).values() | list %}
 {% set hybrid_behind = hybrid_gaps | selectattr("below_zero") | list | length %}
 {% set start_gaps = starts.contrasts({"ATAML − supervised": (starts.Arm("ATAML", "all weights"), starts.Arm("supervised", "all weights"))}) %}
-{% set over_supervised = start_gaps[start_gaps.corpus.isin(STAND_INS)].gap | list %}
+{% set on_stand_ins = start_gaps[start_gaps.corpus.isin(STAND_INS)].gap | list %}
+{% set over_supervised = on_stand_ins | selectattr("above_zero") | list %}
 {% set ALL = other_splits.ALL %}
 {% set same_sizes, same_directions = other_splits.count_same(by_splits, "size"), other_splits.count_same(by_splits, "direction") %}
 {% set over_supervised_by_splits = gap_on(other_splits.STAND_IN, ATAML_START, SUPERVISED) %}
@@ -62,14 +63,14 @@ Of {{ compared_directions }} verdicts on the ATAML paper's directions that have 
 One more finding, as drawn, speaks for the paper. When both are fine-tuned alike, ATAML's starting weights beat random ones by {{ start_gain }} points with one example, though not with five.
 But they lose to weights from ordinary supervised training on Reuters, and their lead over those on a stand-in is not clear over five splits.
 {{ check(replicated_gap(SUPERVISED, ATAML_START).ahead, over_supervised_by_splits.low < 0 < over_supervised_by_splits.mean) }}
-{{ check(verdict("direction", META, 1, True) == "holds", start_gain_at_5.high < MARGIN, all(over_supervised | map(attribute="above_zero"))) }}
+{{ check(verdict("direction", META, 1, True) == "holds", start_gain_at_5.high < MARGIN) }}
 
 The second paper's classifier brings no gain that matters. In single runs with one label a text, it is behind plain prototypes in {{ hybrid_behind }} of {{ len(hybrid_gaps) }} settings.
 {{ check(verdict("direction", ON_HYBRID, 1) == "falls short", verdict("direction", ON_HYBRID, 5) == "falls short", 2 * hybrid_behind > len(hybrid_gaps)) }}
 
-*How far to trust this.* These are results of one reconstruction, and they do not show that a paper's figures are wrong. They rest on short training and on a mix of 16-bit and 32-bit runs, and only five methods have all three readings. We set the rule for the verdicts after we had seen the scores. On five new splits, the main comparisons keep {{ same_sizes[0] }} of {{ same_sizes[1] }} answers on size, and {{ same_directions[0] }} of {{ same_directions[1] }} on direction.
+*How far to trust this.* These are results of one reconstruction, and they do not show that a paper's figures are wrong. They rest on short training, and only five methods have all three readings. We set the rule for the verdicts after we had seen the scores. On five new splits, the main comparisons keep {{ same_sizes[0] }} of {{ same_sizes[1] }} answers on size, and {{ same_directions[0] }} of {{ same_directions[1] }} on direction.
 {{ check(len(robustness.ROWS) == 5, len(other_splits.NEW_SPLITS) == len(other_splits.STAND_IN_SPLITS) == 5) }}
-{{ check(REPLICATES == 5, 0 < effort.had_16_bits < effort.asked_16_bits) }}
+{{ check(REPLICATES == 5) }}
 
 *What was easy.* ATAML's equations and algorithm are short and clear, and Reuters-21578 is public. The runs behind the verdicts take {{ effort.hours }} hours on one processor core.
 
@@ -162,9 +163,8 @@ When we fixed the comparisons and the margins, we had seen scores on the first s
 
 == Computation
 
-The verdicts rest on {{ effort.runs }} runs in PyTorch, scikit-learn and gensim, with no GPU. Of the {{ effort.asked_16_bits }} that ask for 16-bit convolutions, only {{ effort.had_16_bits }} ran on a processor that has them, and the others used 32 bits.
-So the replicates as drawn mix two arithmetics. The other readings use 32 bits throughout. Each run is stored as a record, with its settings and its score in every episode. `make book PROFILE=full` sets the book and this article from the records, and `make records PARTS="verdicts --fresh"` trains them again.
-{{ check(effort.on_cpu == effort.runs, 0 < effort.had_16_bits < effort.asked_16_bits) }}
+The verdicts rest on {{ effort.runs }} runs in PyTorch, scikit-learn and gensim, with no GPU. Every network among them computed in 32 bits; four of the searches for their settings used 16. Each run is stored as a record, with its settings and its score in every episode. `make book PROFILE=full` sets the book and this article from the records, and `make records PARTS="verdicts --fresh"` trains them again.
+{{ check(effort.on_cpu == effort.runs, effort.arithmetics == ["float32"], searches.SEARCHES | selectattr("fixed", "eq", searches.IN_16_BITS) | list | length == 4) }}
 
 = Results
 
@@ -235,12 +235,12 @@ With an LSTM in place of the TCN, the same inner loop gains {{ replicated_gap(LS
 So one weak point is this TCN under our inner loop. The verdicts on phrases, on the LSTM and on the classic baselines all rest on that pairing.
 {{ check(replicated_gap(ATAML_START, ATAML, k_shot=5).ahead, replicated_gap(LSTM, ATAML, k_shot=5).ahead, replicated_gap(LSTM, "knn", k_shot=5).low < 0 < replicated_gap(LSTM, "knn", k_shot=5).high) }}
 
-Does a good start need meta-learning? On miniReuters it does not: over the replicates, the supervised start leads ATAML's by {{ replicated_gap(SUPERVISED, ATAML_START) }} at 1 shot. In {{ len(over_supervised) }} single runs on the stand-ins the order is the other way round, by {{ min(over_supervised | map(attribute="mean")) }} to {{ max(over_supervised | map(attribute="mean")) }} points. But the one that we repeated is undecided over five splits (@new).
-{{ check(replicated_gap(SUPERVISED, ATAML_START).ahead, all(over_supervised | map(attribute="above_zero"))) }}
+Does a good start need meta-learning? On miniReuters it does not: over the replicates, the supervised start leads ATAML's by {{ replicated_gap(SUPERVISED, ATAML_START) }} at 1 shot. In {{ len(over_supervised) }} of {{ len(on_stand_ins) }} single runs on the stand-ins the order is the other way round, by {{ min(over_supervised | map(attribute="mean")) }} to {{ max(over_supervised | map(attribute="mean")) }} points. The other is the one that we repeated, and it is undecided over five splits (@new).
+{{ check(replicated_gap(SUPERVISED, ATAML_START).ahead, len(over_supervised) == len(on_stand_ins) - 1, not on_stand_ins[0].above_zero) }}
 
 == Three readings of the paper <readings>
 
-The usual TCN block @bai2018 has a skip connection, which adds its input to its output. The paper neither draws one nor rules it out. So we ran five methods again with a skip, and again without our rescaling, each in 32 bits and with five more trials.
+The usual TCN block @bai2018 has a skip connection, which adds its input to its output. The paper neither draws one nor rules it out. So we ran five methods again with a skip, and again without our rescaling, each with five more trials.
 Those trials are scored on miniReuters at 1 shot only. With a skip, ATAML keeps its settings as drawn, since the best trial, a slower one, leads them by less than a point. We added that reading after seeing the test scores as drawn.
 
 #figure(
@@ -268,13 +268,13 @@ ATAML may gain because, without a skip, meta-training discards directions which 
 
 == New splits <new>
 
-Our choices could have fitted the luck of the splits that we had seen. So we fixed {{ len(other_splits.MAIN) }} main comparisons, as drawn and with a skip, and then ran them on five new splits of the same topics, in 32 bits, with every setting and the rule unchanged.
+Our choices could have fitted the luck of the splits that we had seen. So we fixed {{ len(other_splits.MAIN) }} main comparisons, as drawn and with a skip, and then ran them on five new splits of the same topics, with every setting and the rule unchanged.
 No gap moves by more than {{ max(other_splits.moves(by_splits)) }} points. All {{ same_sizes[1] }} answers on size stay, and {{ same_directions[0] }} of the {{ same_directions[1] }} on direction. None holds on one set and is decided against on the other.
 {{ check(same_sizes[0] == same_sizes[1], other_splits.count_reversed(by_splits) == 0) }}
 Over all ten splits, ATAML as drawn does beat the random start at 1 shot, by {{ gap_on(ALL, ATAML, RANDOM) }}, and its gap over MAML is {{ gap_on(ALL, ATAML, MAML) }}. With a skip and 5 shots, attention adds {{ gap_on(ALL, ATAML, TAML, 5, SKIP) }}, and ATAML leads KNN by {{ gap_on(ALL, ATAML, "knn", 5, SKIP) }}.
 {{ check(gap_on(ALL, ATAML, RANDOM).low > MARGIN, gap_on(ALL, ATAML, "knn", 5, SKIP).ahead) }}
 
-We also repeated four comparisons on five splits of `ministack-single`, at 1 shot. Fine-tuned, ATAML's start leads the random one there too, by {{ gap_on(other_splits.STAND_IN, ATAML_START, RANDOM) }}, though with its own inner loop the gap is {{ gap_on(other_splits.STAND_IN, ATAML, RANDOM) }}. The start's gap over the supervised start is only {{ over_supervised_by_splits }}, which neither confirms the lead of the single run nor rules it out.
+We also repeated four comparisons on five splits of `ministack-single`, at 1 shot. Fine-tuned, ATAML's start leads the random one there too, by {{ gap_on(other_splits.STAND_IN, ATAML_START, RANDOM) }}, though with its own inner loop the gap is {{ gap_on(other_splits.STAND_IN, ATAML, RANDOM) }}. The start's gap over the supervised start is only {{ over_supervised_by_splits }}, which neither shows a lead nor rules one out.
 {{ check(len(other_splits.ON_STAND_IN) == 4, gap_on(other_splits.STAND_IN, ATAML_START, RANDOM).ahead) }}
 
 == Two more causes of smaller gaps
@@ -287,9 +287,8 @@ The threshold costs our KNN nothing (@threshold), so its rise has another cause,
 {{ check(paper("svm") < score("constant").mean / 2, untuned_svm("empty") > 50, untuned_svm("with_best") - untuned_svm("micro_f1") > (paper(ATAML) - paper("svm")) / 2) }}
 
 #figure(
-  caption: [The same outputs scored by two rules, in percent, on the first replicate at 5-way 1-shot. The second rule also predicts each query's best label. "Untuned" has scikit-learn's defaults. These runs were trained apart from those of @levels, some on another kind of processor.],
+  caption: [The same outputs scored by two rules, in percent, on the first replicate at 5-way 1-shot. The second rule also predicts each query's best label. "Untuned" has scikit-learn's defaults.],
 )[{{ thresholds.scores_by_rule() }}] <threshold>
-{{ check(any(thresholds.repeats().other_processor)) }}
 
 *Luck.* {% set reversed_pairs, pairs = verdicts.count_reversals() %}For {{ reversed_pairs }} of {{ pairs }} pairs of methods at 1 shot, one replicate finds the first clearly better and another the second, by intervals over episodes. One split can thus mislead about a gap of a few points.
 But as drawn, no replicate gives ATAML the paper's lead over the random start: the largest is {{ max(rows_of(META, 1).gaps.iloc[0]) }}.
@@ -333,7 +332,7 @@ For a later study we draw four lessons. Build what a paper leaves open in more t
 
 {% set untrained = provenance.count_untrained(replicates.replicate_specs(MAML, k_shot=5)) %}
 *Weakly trained rivals.* At 5 shots, in {{ untrained }} of {{ REPLICATES }} replicates, MAML as drawn never beat its untrained weights on meta-validation, and kept them. As printed, it still gains when its budget ends. So those verdicts say little about MAML. But on the new splits it always kept trained weights, and its gap over the random start is still {{ gap_on(other_splits.NEW, MAML, RANDOM, 5) }}.
-{{ check(gap_on(other_splits.NEW, MAML, RANDOM, 5).behind, provenance.count_untrained(replicates.replicate_specs(MAML, other_splits.NEW_SPLITS, settings=searches.FLOAT32, k_shot=5)) == 0) }}
+{{ check(gap_on(other_splits.NEW, MAML, RANDOM, 5).behind, provenance.count_untrained(replicates.replicate_specs(MAML, other_splits.NEW_SPLITS, k_shot=5)) == 0) }}
 With a skip it also has a larger inner rate for its encoder, which may be a part of its gain.
 The pretrained start also keeps its best weights, which limits the harm that claim 3 looks for.
 {{ check(untrained > 0, claims.CLAIMS[2].says == "Pretraining across tasks hurts") }}

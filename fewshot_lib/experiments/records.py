@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class Record(BaseModel, frozen=True):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     key: str
     spec: Spec
     fingerprints: dict[str, str]
@@ -61,13 +61,28 @@ def write_record(record: Record, folder: Path | None = None) -> None:
 def read_record(path: Path) -> Record:
     """The record in a file. Raises ValueError if the file is not as it was written.
 
-    Any record of format 1 opens, whole: its settings are read as plain data, and need not be the ones that
+    A record of any format opens, whole: its settings are read as plain data, and need not be the ones that
     its method has now.
     """
     content = json.loads(path.read_bytes())
     if not isinstance(content, dict) or content.pop("checksum", None) != digest(content):
         raise ValueError("its checksum does not match")
-    return Record.model_validate(content)
+    return _as_it_ran(Record.model_validate(content))
+
+
+def _as_it_ran(record: Record) -> Record:
+    """Format 1 names the arithmetic that a network asked for, and format 2 the one that it had.
+
+    In format 1 only a convolution had bfloat16, and only on a processor with instructions for it.
+    """
+    settings = record.spec.settings
+    is_network = "language_model" not in settings  # A prompt always had what it asked for.
+    asked = record.format == 1 and is_network and settings.get("arithmetic") == "bfloat16"
+    had = "+BF16, cpu" in record.hardware and settings.get("encoder", "tcn") == "tcn"
+    if had or not asked:
+        return record
+    spec = record.spec.model_copy(update={"settings": settings | {"arithmetic": "float32"}})
+    return record.model_copy(update={"format": 2, "spec": spec})
 
 
 def find_record(

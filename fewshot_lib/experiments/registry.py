@@ -39,7 +39,7 @@ class Row:
 
 
 # The tables' rows with a skip connection. It makes a step twice as slow, so they take half as many.
-_WITH_SKIP = Ataml(skip=True, steps=320, arithmetic="float32")
+_WITH_SKIP = Ataml(skip=True, steps=320)
 
 METHODS = {
     "random-tcn": Row("random TCN", Random(attentive=False)),

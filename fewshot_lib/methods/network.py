@@ -42,10 +42,10 @@ class NetworkMethod(Method):
     max_tokens: LargeCount = WORDS
     dropout: DropoutRate = 0.5
     scale: NonNegative = 3.0  # The length of c; 0 is equation 2 as printed.
-    arithmetic: Arithmetic = "bfloat16"  # Of a TCN.
+    arithmetic: Arithmetic = "float32"  # Of a TCN.
 
     def unread_settings(self) -> set[str]:
-        unread = set() if self.encoder == "tcn" else {"skip"}
+        unread = set() if self.encoder == "tcn" else {"skip", "arithmetic"}
         if self.encoder == "embeddings":  # It has no weights, and its states are as wide as the word vectors.
             unread |= {"hidden", "encoder_rate"}
         if not self.attentive:

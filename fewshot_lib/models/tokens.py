@@ -10,10 +10,9 @@ import torch
 from torch import Tensor
 
 from fewshot_lib.data.vectors import WordVectors
-from fewshot_lib.hardware import has_bfloat16
 from fewshot_lib.models.row_sums import RowSums
 
-Arithmetic = Literal["float32", "bfloat16"]  # A processor that lacks bfloat16 uses float32 in its place.
+Arithmetic = Literal["float32", "bfloat16"]
 DILATION = 3  # Of the TCN's second convolution.
 
 
@@ -37,9 +36,8 @@ class Tokens:
         )
 
     def in_bfloat16(self) -> "Tokens":
-        """The tokens with 16 bits a value, where the processor is faster for it. Encoders follow suit."""
-        pays = self.vectors.is_cpu and has_bfloat16()
-        return replace(self, vectors=self.vectors.bfloat16()) if pays else self
+        """The tokens with 16 bits a value. Encoders follow suit."""
+        return replace(self, vectors=self.vectors.bfloat16())
 
     @cached_property
     def index(self) -> Tensor:

@@ -9,15 +9,13 @@ from itertools import product
 
 import pandas as pd
 
-from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.spec import Spec
-from fewshot_lib.methods.network import NetworkMethod
 from fewshot_lib.studies.answers import Difference, answer, shots
 from fewshot_lib.studies.claims import ATAML, ATAML_START, MAML, RANDOM, SUPERVISED, TAML, Comparison
 from fewshot_lib.studies.commands import records_command
-from fewshot_lib.studies.published import SHOTS, published_gap
-from fewshot_lib.studies.replicates import REPLICATES, Replicates, replicate_specs
-from fewshot_lib.studies.searches import DRAWN, FLOAT32, SKIP, Reading
+from fewshot_lib.studies.published import SHOTS, full_spec, published_gap
+from fewshot_lib.studies.replicates import REPLICATES, Replicates
+from fewshot_lib.studies.searches import DRAWN, IN_16_BITS, SKIP, Reading
 from fewshot_lib.studies.verdict_rule import AGAINST, FOR, outcomes
 
 NEW_SPLITS: Replicates = tuple((f"minireuters-{i + 1}", i) for i in range(5, 10))
@@ -59,21 +57,14 @@ _SETS: dict[str, tuple[Sequence[Comparison], Replicates]] = {
 }
 
 
-def _pairs_of_runs(comparison: Comparison, splits: Replicates) -> list[tuple[Spec, Spec]]:
-    """The two methods' runs on each split. The first five are the verdicts' own, and the rest use float32."""
-
-    def run(method: str, split: tuple[str, int]) -> Spec:
-        is_new_network = split not in REPLICATES and isinstance(METHODS[method].method, NetworkMethod)
-        settings = FLOAT32 if is_new_network else None
-        [spec] = replicate_specs(method, (split,), "scores", settings, comparison.k_shot, comparison.reading)
-        return spec
-
-    return [(run(comparison.first, split), run(comparison.second, split)) for split in splits]
+def starts_in_16_bits() -> list[Spec]:
+    """ATAML's start and the supervised one on the stand-in's first split, to show what rounding can do."""
+    return [full_spec(row, "ministack-single", settings=IN_16_BITS) for row in (ATAML_START, SUPERVISED)]
 
 
 def specs() -> list[Spec]:
-    planned = [(each, splits) for comparisons, splits in _SETS.values() for each in comparisons]
-    return [spec for each, splits in planned for pair in _pairs_of_runs(each, splits) for spec in pair]
+    planned = [replace(each, replicates=splits) for listed, splits in _SETS.values() for each in listed]
+    return [spec for each in planned for runs in each.specs() for spec in runs] + starts_in_16_bits()
 
 
 def _name(comparison: Comparison) -> str:
@@ -100,7 +91,7 @@ def gap_on(
 
 def gaps_in_each(comparison: Comparison, splits: Replicates) -> list[Difference]:
     """A gap for each split, with an interval over its episodes."""
-    return [published_gap(*pair) for pair in _pairs_of_runs(comparison, splits)]
+    return list(map(published_gap, *replace(comparison, replicates=splits).specs()))
 
 
 def side_by_side(judged: pd.DataFrame, column: str) -> pd.DataFrame:

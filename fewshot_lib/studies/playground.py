@@ -5,8 +5,8 @@ from fewshot_lib.studies.published import full_spec
 
 # The page reads few words, and a narrower network keeps its download small.
 _SETTINGS = {"skip": True, "hidden": 96, "max_tokens": 64, "train_tokens": None}
-# It computes in float32, as the page does. On such short texts, dropout lowered the validation score.
-_TRAINING = {"dropout": 0, "patience": 8, "arithmetic": "float32"}
+# On such short texts, dropout lowered the validation score.
+_TRAINING = {"dropout": 0, "patience": 8}
 
 
 def training_spec() -> Spec:

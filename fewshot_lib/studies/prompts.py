@@ -19,7 +19,7 @@ from fewshot_lib.studies.answers import Difference, answer, average, difference
 from fewshot_lib.studies.commands import records_command
 from fewshot_lib.studies.leaderboard import ALL, PROMPT, ROWS, Entry
 from fewshot_lib.studies.published import SHOTS, first_metric, full_spec, published, published_gap
-from fewshot_lib.studies.searches import Search
+from fewshot_lib.studies.searches import IN_16_BITS, Search
 from fewshot_lib.studies.tuning import trial_means, trial_scores
 
 AFRESH = records_command("prompts")
@@ -70,7 +70,10 @@ def _timing(entry: Entry, corpus: str) -> Spec:
     """The first episode only warms up. Then a slow rival is timed on one task, and a fast one on two.
 
     So a fast rival does not share the leaderboard's timing, which may be of another processor.
+    ATAML is timed in 16 bits, as the prompts are.
     """
+    if entry.method == "ataml-tcn-att":
+        entry = replace(entry, settings=IN_16_BITS)
     episodes = 2 if entry.episodes == EPISODES else 3
     return _run(replace(entry, episodes=episodes, study="cost"), corpus, 1)
 

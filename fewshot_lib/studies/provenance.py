@@ -12,8 +12,7 @@ class Effort(NamedTuple):
     runs: int
     on_cpu: int
     hours: float  # On one core. A training that several runs share counts once.
-    asked_16_bits: int  # Runs whose settings say bfloat16,
-    had_16_bits: int  # and those of them whose processor had it. The others ran in float32.
+    arithmetics: list[str]  # Those of the networks.
 
 
 def effort() -> Effort:
@@ -21,11 +20,9 @@ def effort() -> Effort:
     records = [published(spec) for spec in {spec.key(): spec for spec in verdicts.specs()}.values()]
     training = {record.trained: record.seconds["train"] for record in records}
     seconds = sum(training.values()) + sum(record.seconds["test"] for record in records)
-    asked = [record for record in records if record.spec.settings.get("arithmetic") == "bfloat16"]
     on_cpu = sum(", cpu" in record.hardware for record in records)
-    return Effort(
-        len(records), on_cpu, seconds / 3600, len(asked), sum("+BF16" in each.hardware for each in asked)
-    )
+    arithmetics = {record.spec.settings.get("arithmetic", "float32") for record in records}
+    return Effort(len(records), on_cpu, seconds / 3600, sorted(arithmetics))
 
 
 def count_untrained(specs: Iterable[Spec]) -> int:

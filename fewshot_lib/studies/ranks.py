@@ -9,7 +9,7 @@ from fewshot_lib.studies.answers import answer
 from fewshot_lib.studies.published import full_spec, published
 from fewshot_lib.studies.readings import settings_under
 from fewshot_lib.studies.replicates import AFRESH
-from fewshot_lib.studies.searches import CORPORA, FLOAT32, PRINTED, Trial
+from fewshot_lib.studies.searches import CORPORA, PRINTED, Trial
 
 WORD_VECTORS = "mean word vectors"
 _NETWORKS: dict[str, tuple[str, Trial]] = {
@@ -24,7 +24,7 @@ _NETWORKS: dict[str, tuple[str, Trial]] = {
 def _run(network: str, corpus: str) -> Spec:
     """At 5 shots, where the readings differ most."""
     method, settings = _NETWORKS[network]
-    return full_spec(method, corpus, "rank", settings | FLOAT32, k_shot=5)
+    return full_spec(method, corpus, "rank", settings, k_shot=5)
 
 
 def specs() -> list[Spec]:

@@ -4,7 +4,6 @@ from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.methods.hybrid import HybridProtoNet
 from fewshot_lib.methods.network import NetworkMethod
 from fewshot_lib.studies.searches import (
-    FLOAT32,
     PRINTED,
     PRINTED_SEARCHES,
     SKIP,
@@ -31,7 +30,6 @@ _SETTINGS: dict[tuple[Reading, str], Trial] = {
     (search.reading, search.method): {
         **search.fixed,
         **search.trials[CHOSEN[search.reading][search.method]],
-        **FLOAT32,
     }
     for search in (*PRINTED_SEARCHES, *SKIP_SEARCHES)
 }

@@ -21,9 +21,9 @@ DRAWN: Reading = "as drawn"  # The network of the ATAML paper's Figure 1, with o
 PRINTED: Reading = "as printed"  # Without the rescaling, and the hybrid without our three additions.
 SKIP: Reading = "with a skip"  # As drawn, but each TCN has a skip connection.
 READINGS = (DRAWN, PRINTED, SKIP)
-FLOAT32 = {"arithmetic": "float32"}  # The same on every processor.
 
 CORPORA = ("minireuters", "ministack-single")
+IN_16_BITS = {"arithmetic": "bfloat16"}  # Four searches ran so, on a processor that is faster for it.
 _EPISODES = {"fast": 200, "slow": 40, "slowest": 10}
 
 
@@ -70,6 +70,7 @@ def _meta(method: str, low: float, high: float) -> Search:
             (high, 0.1, 0.6, 24),
             (low, 0.03, 0.2, 96),
         ),
+        fixed=IN_16_BITS,
     )
 
 
@@ -101,6 +102,7 @@ SEARCHES = (
         "random-tcn-att",
         ("tune_rate", "tune_head_rate"),
         ((3e-3, 0.03), (1e-3, 0.03), (3e-3, 0.1), (1e-3, 0.1), (6e-3, 0.05)),
+        fixed=IN_16_BITS,
     ),
     Search(
         "pretrained-tcn-att",
@@ -123,6 +125,7 @@ SEARCHES = (
             (2e-3, 3e-3, 0.1, 24),
             (6e-4, 3e-3, 0.03, 96),
         ),
+        fixed=IN_16_BITS,
     ),
     Search(
         "ulmfit",
@@ -166,10 +169,10 @@ SIGNATURES_SEARCH = Search(
 )
 
 
-def _under(reading: Reading, search: Search, **fixed: Any) -> Search:
+def _under(reading: Reading, search: Search) -> Search:
     """An attentive network's trials under a further reading."""
     change = {"skip": True} if reading == SKIP else {"scale": 0}
-    return replace(search, corpora=CORPORA[:1], shots=(1,), fixed=change | fixed, reading=reading)
+    return replace(search, corpora=CORPORA[:1], shots=(1,), fixed=change, reading=reading)
 
 
 _AS_DRAWN = {search.method: search for search in SEARCHES}
@@ -185,7 +188,7 @@ _MAML_WITH_A_SKIP = Search(
     ),
 )
 SKIP_SEARCHES = tuple(
-    _under(SKIP, search, **FLOAT32)
+    _under(SKIP, search)
     for search in (
         _AS_DRAWN["random-tcn-att"],
         _AS_DRAWN["supervised-tcn-att"],
@@ -262,8 +265,8 @@ PRINTED_HYBRID_SEARCH = Search(
 )
 PRINTED_SEARCHES = (
     _under(PRINTED, _RANDOM_AS_PRINTED),
-    _under(PRINTED, _SUPERVISED_AS_PRINTED, **FLOAT32),
-    _under(PRINTED, _MAML_AS_PRINTED, **FLOAT32),
+    _under(PRINTED, _SUPERVISED_AS_PRINTED),
+    _under(PRINTED, _MAML_AS_PRINTED),
     _under(PRINTED, _TAML_AS_PRINTED),
     _under(PRINTED, _ATAML_AS_PRINTED),
     PRINTED_HYBRID_SEARCH,

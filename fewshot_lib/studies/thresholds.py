@@ -43,13 +43,3 @@ def scores_by_rule() -> pd.DataFrame:
     notes = "In percent, on the first replicate. “Untuned” has scikit-learn's default settings. "
     notes += "The other SVM and naive Bayes rows also weigh positive and negative examples equally."
     return answer(rows, "label group measure value record", title=title, notes=notes, afresh=AFRESH)
-
-
-def repeats() -> pd.DataFrame:
-    """These runs repeat the first replicate's. How far each moved, and whether its processor was another."""
-    rows = []
-    for method in _METHODS:
-        first, again = (published(full_spec(method, study=study)) for study in ("scores", "threshold"))
-        moved = np.mean(again.result["micro_f1"]) - np.mean(first.result["micro_f1"])
-        rows.append((METHODS[method].label, moved, first.hardware != again.hardware))
-    return answer(rows, "label moved other_processor")

@@ -44,10 +44,15 @@ def verify(options: Options, sample: int | None = None) -> Iterator[Finding]:
 
 
 def _cheap(records: Sequence[Record]) -> list[Record]:
-    """Each method's cheapest run that needs no download, as far as the time goes."""
+    """Each method's cheapest run that needs no download, as far as the time goes.
+
+    None is in bfloat16, which can take far longer than its record says.
+    """
     chosen: dict[str, Record] = {}
     left: float = _SECONDS
     for record in sorted(records, key=lambda record: sum(record.seconds.values())):
+        if record.spec.settings.get("arithmetic") == "bfloat16":
+            continue
         seconds = sum(record.seconds.values())
         if needs_download(record.spec.corpus) or record.spec.method in chosen or seconds > left:
             continue

@@ -14,7 +14,6 @@ from fewshot_lib.methods.baselines.finetune import FineTuner
 from fewshot_lib.methods.fast.ataml import BatchedAtamlLearner
 from fewshot_lib.methods.meta import normalised
 from fewshot_lib.methods.protocol import Context
-from fewshot_lib.models import tokens
 
 
 def untrained(name, vectors, **changes):
@@ -195,18 +194,14 @@ def test_fine_tuning_moves_all_the_weights_but_a_frozen_encoder(vectors, frozen_
     assert moved == ({"attention", "weight", "bias"} if frozen_encoder else set(before))
 
 
-@pytest.mark.parametrize("available", [True, False])
 @pytest.mark.parametrize("name", ["maml-tcn-att", "ataml-tcn-att"])
-def test_bfloat16_is_close_to_float32_and_is_float32_on_other_processors(
-    vectors, monkeypatch, name, available
-):
-    monkeypatch.setattr(tokens, "has_bfloat16", lambda: available)
+def test_bfloat16_is_close_to_float32_and_never_falls_back_to_it(vectors, name):
     gradients = []
     for arithmetic in ("float32", "bfloat16"):
         learner = untrained(name, vectors, arithmetic=arithmetic, inner_steps=2, head_rate=0.5).float()
         sum(learner.meta_losses(tasks(True)[:2])).backward()
         gradients.append(torch.cat([weight.grad.flatten() for weight in learner.parameters()]))
-    assert torch.equal(*gradients) != available
+    assert not torch.equal(*gradients)
     assert torch.cosine_similarity(*gradients, dim=0) > 0.99
 
 

@@ -15,7 +15,7 @@ from fewshot_lib.studies.other_splits import ALL, FIRST, NEW, NEW_SPLITS, STAND_
 from fewshot_lib.studies.provenance import count_untrained
 from fewshot_lib.studies.published import SHOTS, full_spec, published
 from fewshot_lib.studies.replicates import REPLICATES, replicate_specs, replicated_gap
-from fewshot_lib.studies.searches import DRAWN, FLOAT32, SKIP
+from fewshot_lib.studies.searches import DRAWN, SKIP
 
 ROOT = Path(__file__).parents[2]
 README, CHAPTER = ((ROOT / name).read_text("utf-8") for name in ("README.md", "book/splits.ipynb"))
@@ -34,12 +34,12 @@ def test_each_split_has_its_own_test_topics_and_none_that_was_tuned_on():
     assert f"Of their {len(new)} test topics, {len(new & seen)} were tested on before" in CHAPTER
 
 
-def test_a_run_on_a_new_split_has_the_settings_of_the_first_five_in_32_bits():
+def test_a_run_on_a_new_split_has_the_settings_of_the_first_five():
     new = [spec for spec in other_splits.specs() if (spec.corpus, spec.seed) in NEW_SPLITS]
     assert len({spec.key() for spec in new}) == 100  # Ten rows, at two numbers of shots, on five splits.
     for spec in new:
         first = replicate_specs(spec.method, reading=SKIP if spec.settings.get("skip") else DRAWN)[0]
-        assert spec.settings == first.settings | ({} if spec.method == "knn" else FLOAT32)
+        assert spec.settings == first.settings
 
 
 def test_the_first_five_are_the_verdicts_gaps_and_all_ten_are_the_mean_of_both_sets(judged):
@@ -93,21 +93,19 @@ def test_what_ten_splits_decide(judged):
 
 
 def test_at_five_shots_the_supervised_start_is_left_untrained_in_two_new_splits():
-    assert count_untrained(replicate_specs(SUPERVISED, NEW_SPLITS, settings=FLOAT32, k_shot=5)) == 2
+    assert count_untrained(replicate_specs(SUPERVISED, NEW_SPLITS, k_shot=5)) == 2
 
 
 def test_on_the_stand_in_atamls_start_beats_a_random_one_but_not_clearly_the_supervised_one(judged):
-    assert "Stack Exchange corpora, but not clearly on the one we repeated" in README
+    assert "in most runs, but not clearly over five splits" in README
     assert gap_on(judged, STAND_IN, ATAML_START, RANDOM).above_zero
     lead = gap_on(judged, STAND_IN, ATAML_START, SUPERVISED)
     assert lead.low < 0 < lead.mean
     assert gap_on(judged, ALL, ATAML, "knn").mean < 0 < gap_on(judged, STAND_IN, ATAML, "knn").mean
 
 
-@pytest.mark.parametrize("method", [ATAML_START, SUPERVISED])
-def test_the_single_run_on_the_stand_in_had_16_bits_and_kept_another_step(method):
-    single, again = (
-        published(full_spec(method, "ministack-single", settings=own)) for own in (None, FLOAT32)
-    )
-    assert "+BF16" in single.hardware and "+BF16" not in again.hardware
-    assert single.facts["best_step"] != again.facts["best_step"]
+@pytest.mark.parametrize("spec", other_splits.starts_in_16_bits(), ids=str)
+def test_in_16_bits_on_another_processor_both_starts_keep_another_step(spec):
+    in_16_bits, in_32_bits = published(spec), published(full_spec(spec.method, spec.corpus))
+    assert in_16_bits.hardware != in_32_bits.hardware
+    assert in_16_bits.facts["best_step"] != in_32_bits.facts["best_step"]

@@ -49,7 +49,9 @@ def test_the_hybrid_as_printed_has_none_of_our_additions():
 def test_a_family_is_published_with_all_the_settings_of_its_winner(search):
     """So its budget and its checks, too, are those that it was tuned with."""
     winner = search.specs(search.trials[winner_of(search)])[0]
-    assert make_spec(search.method, winner.corpus, Options(profile="full")).settings == winner.settings
+    tested = make_spec(search.method, winner.corpus, Options(profile="full"))
+    assert tested.settings | search.fixed == winner.settings
+    assert search.fixed in ({}, searches.IN_16_BITS)
 
 
 def test_the_best_mean_wins_a_tie_goes_to_the_earlier_and_a_divergence_loses(monkeypatch):

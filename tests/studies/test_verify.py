@@ -54,6 +54,11 @@ def test_an_edited_file_and_an_outdated_record_are_named(record, published, caps
     assert "knn-0.json was made by another revision" in out
 
 
+def test_the_default_sample_has_no_run_in_bfloat16(record):
+    asked = make_spec("taml-tcn", "minireuters", Options(), settings={"arithmetic": "bfloat16"})
+    assert verify._cheap([record.model_copy(update={"spec": asked}), record]) == [record]
+
+
 def test_too_large_a_sample_is_refused(record, capsys):
     assert main([*VERIFY, "--sample", "2"]) == 2
     assert "choose from 1 to 1" in capsys.readouterr().err
