@@ -25,6 +25,7 @@ from fewshot_lib.studies import (
     replicates,
     robustness,
     starts,
+    suspects,
     targets,
     thresholds,
     tuning,
@@ -34,7 +35,7 @@ from fewshot_lib.studies.needs import NEEDS
 from fewshot_lib.studies.playground import training_spec
 
 PARTS: dict[str, Callable[[], list[Spec]]] = {
-    "tuning": tuning.specs,
+    "tuning": lambda: tuning.specs() + suspects.specs(),
     "targets": targets.specs,
     "verdicts": lambda: [
         *verdicts.specs(),
