@@ -17,6 +17,7 @@ from fewshot_lib.studies.published import SHOTS, full_spec, published_gap
 from fewshot_lib.studies.replicates import REPLICATES, Replicates
 from fewshot_lib.studies.searches import DRAWN, IN_16_BITS, SKIP, Reading
 from fewshot_lib.studies.verdict_rule import AGAINST, FOR, outcomes
+from fewshot_lib.studies.verdicts import replicate_gaps
 
 NEW_SPLITS: Replicates = tuple((f"minireuters-{i + 1}", i) for i in range(5, 10))
 STAND_IN_SPLITS: Replicates = (
@@ -76,7 +77,7 @@ def judge_sets() -> pd.DataFrame:
     rows = []
     for name, (comparisons, splits) in _SETS.items():
         planned = [replace(each, replicates=splits) for each in comparisons]
-        gaps = {each: [gap.mean for gap in gaps_in_each(each, splits)] for each in planned}
+        gaps = {each: replicate_gaps(each) for each in planned}
         for each, found in outcomes(gaps).items():
             rows.append((_name(each), each.k_shot, name, each, found.gap, found.size, found.direction))
     return answer(rows, "says k_shot splits comparison gap size_outcome direction_outcome", afresh=_AFRESH)
