@@ -6,7 +6,7 @@ to a run or `records` to several, and `full`, `paper`, `sd` and `met` beside the
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby
@@ -38,17 +38,17 @@ class GridCell:
     beside: Sequence[str] = ()
     bold: bool = False
     records: Sequence[Record] = ()
+    deviation: str = ""
 
     @classmethod
     def of(cls, value: Any, row: Mapping[str, Any]) -> "GridCell":
         known = {name: each for name, each in row.items() if pd.isna(each) is not True}
         beside = [f"{name} {written(known[name])}" for name in ("full", "paper") if name in known]
-        if "sd" in known:
-            beside.append(f"±{written(known['sd'])}")
         if "met" in known:
             beside.append("met" if known["met"] else "missed")
         records = [known["record"]] if "record" in known else known.get("records", ())
-        return cls(written(value), beside, known.get("best", False), records)
+        deviation = f"±{written(known['sd'])}" if "sd" in known else ""
+        return cls(written(value), beside, known.get("best", False), records, deviation)
 
     def html(self) -> str:
         mean, _, interval = escape(self.text).partition(" ± ")
@@ -58,17 +58,20 @@ class GridCell:
         if self.records:  # site/evidence.py makes this a link. Outside the site it has nowhere to lead.
             names = " ".join(record_name(record.spec, record.key) for record in self.records)
             ours = f'<a data-record="{escape(names)}">{ours}</a>'
-        beside = "".join(f'<br><small class="beside">{escape(other)}</small>' for other in self.beside)
+        others = filter(None, [self.deviation, *self.beside])
+        beside = "".join(f'<br><small class="beside">{escape(other)}</small>' for other in others)
         return f"<td>{ours}{beside}</td>"
 
-    def marked_up(self, form: str) -> str:
-        """In "md" or "latex"."""
-        escaped, bold = (escape_markdown, "**{}**") if form == "md" else (escape_latex, r"\textbf{{{}}}")
-        ours, beside = escaped(self.text), ", ".join(self.beside)
-        if form == "latex":
-            ours = re.sub(r"^-(?=\d)", "$-$", ours)  # A hyphen is no minus sign.
-        beside = beside if beside[:1] in ("", "±") else f"({beside})"
-        return f"{bold.format(ours) if self.bold else ours} {escaped(beside)}".strip()
+    def markdown(self) -> str:
+        ours = f"**{escape_markdown(self.text)}**" if self.bold else escape_markdown(self.text)
+        others = f"({', '.join(self.beside)})" if self.beside else ""
+        return " ".join(filter(None, [ours, self.deviation, escape_markdown(others)]))
+
+    def latex(self) -> str:
+        """Without what stands `beside` it, which would make a table too wide for its page."""
+        ours = re.sub(r"^-(?=\d)", "$-$", escape_latex(self.text))  # A hyphen is no minus sign.
+        ours = rf"\textbf{{{ours}}}" if self.bold else ours
+        return f"{ours} {escape_latex(self.deviation)}".strip()
 
 
 @dataclass(frozen=True)
@@ -111,22 +114,51 @@ class Grid:
 
     def text(self, form: str) -> str:
         """As "md", or as "latex", which needs the packages booktabs and graphicx."""
+        return self._markdown() if form == "md" else self._latex()
+
+    def _rows(self) -> list[list[GridCell]]:
+        """Each row's labels, and then its cells."""
         labels = self.cells.index.to_frame().to_numpy().tolist()
+        return [[*map(GridCell, own), *cells] for own, cells in zip(labels, self.cells.values, strict=True)]
+
+    def _markdown(self) -> str:
         header = [name or "" for name in self.cells.index.names]
         header += [name if isinstance(name, str) else ", ".join(name) for name in self.cells.columns]
-        rows = [[*map(GridCell, own), *cells] for own, cells in zip(labels, self.cells.values, strict=True)]
-        head, *body = ([cell.marked_up(form) for cell in row] for row in [[*map(GridCell, header)], *rows])
-        if form == "md":
-            table = markdown_rows(head, body, escaped=True)
-            return f"**{escape_markdown(self.title)}**\n\n{table}\n\n{escape_markdown(self.notes)}\n"
-        top, *lines = (" & ".join(row) + r" \\" for row in (head, *body))
-        caption = escape_latex(f"{self.title}. {self.notes}")
+        body = [[cell.markdown() for cell in row] for row in self._rows()]
+        table = markdown_rows([*map(escape_markdown, header)], body, escaped=True)
+        return f"**{escape_markdown(self.title)}**\n\n{table}\n\n{escape_markdown(self.notes)}\n"
+
+    def _latex(self) -> str:
+        title = re.sub(r"^Table \d+\. ", "", self.title)  # LaTeX gives it a number of its own.
+        caption = escape_latex(f"{title}. {self.notes}")
         label = "-".join(re.findall(r"[a-z0-9]+", self.title.lower()))
         alignment = "l" * self.cells.index.nlevels + "r" * len(self.cells.columns)
-        start = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", rf"\label{{tab:{label}}}"]
-        start += [r"\smallskip", _SHRINK_TO_FIT]
-        start += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", top, r"\midrule"]
-        return "\n".join([*start, *lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}", ""])
+        lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", rf"\label{{tab:{label}}}"]
+        lines += [r"\smallskip", _SHRINK_TO_FIT, rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+        lines += [*self._latex_header(), r"\midrule"]
+        for row in self._rows():
+            lines.append(_latex_line(cell.latex() for cell in row))
+            if any(below := [escape_latex(", ".join(cell.beside)) for cell in row]):
+                lines.append(_latex_line(each and rf"\footnotesize {each}" for each in below))
+        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", r"\end{table}", ""])
+
+    def _latex_header(self) -> list[str]:
+        """A line of the columns' names, under one of their groups if they have any."""
+        labels, columns = [name or "" for name in self.cells.index.names], self.cells.columns
+        names = _latex_line(map(escape_latex, [*labels, *columns.get_level_values(-1)]))
+        if columns.nlevels == 1:
+            return [names]
+        groups, rules, last = [""] * len(labels), [], len(labels)
+        for group, own in groupby(columns.get_level_values(0)):
+            width = len(list(own))
+            groups.append(rf"\multicolumn{{{width}}}{{c}}{{{escape_latex(group)}}}")
+            rules.append(rf"\cmidrule(lr){{{last + 1}-{last + width}}}")
+            last += width
+        return [_latex_line(groups), " ".join(rules), names]
+
+
+def _latex_line(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"
 
 
 def as_csv(answer: pd.DataFrame) -> str:

@@ -39,7 +39,7 @@ def hybrid_layouts(options: Options) -> list[Layout]:
 
 
 def modern_layouts(options: Options) -> list[Layout]:
-    remark = 'Rows marked "+ names" also read the names of the labels, which the others cannot.'
+    remark = "Rows marked “+ names” also read the names of the labels, which the others cannot."
     return [Layout("Old and new", corpus, MODERN, remark) for corpus in _available(CORPORA, options)]
 
 

@@ -69,6 +69,19 @@ def test_only_the_full_profile_prints_bold(cache):
     assert "<strong>" not in as_html(made_up("quick"))
 
 
+def test_latex_keeps_narrow_with_grouped_headings_and_the_papers_figures_on_a_line_below(cache):
+    start, _, rest = render(made_up("full"), "latex").partition("\\toprule\n")
+    assert "Table 8" not in start and r"\label{tab:table-8-" in start
+    assert rest.splitlines()[:6] == [
+        r" & \multicolumn{1}{c}{5-way micro-F1} & \multicolumn{1}{c}{5-way macro-F1} \\",
+        r"\cmidrule(lr){2-2} \cmidrule(lr){3-3}",
+        r" & 1-shot & 1-shot \\",
+        r"\midrule",
+        r"ATAML LSTM (A) & 50.0 $\pm$ 1.8 & 50.0 $\pm$ 1.8 \\",
+        r" & \footnotesize paper 38.0 & \footnotesize paper 30.3 \\",
+    ]
+
+
 def test_a_small_profile_shows_the_recorded_full_figure(cache, published):
     assert "full 60.0" not in render(made_up("quick"), "md")
     for record in made_up("full").record:
@@ -78,8 +91,8 @@ def test_a_small_profile_shows_the_recorded_full_figure(cache, published):
 
 def test_a_diverged_run_is_shown_as_diverged(cache):
     table = made_up("full", diverged="ataml-tcn-att")
-    for form in "md", "latex":
-        assert render(table, form).count("diverged (paper") == 2
+    assert render(table, "md").count("diverged (paper") == 2
+    assert "ATAML TCN (A) & diverged & diverged" in render(table, "latex")
     assert as_csv(table).count(",diverged,,0,") == as_html(table).count(">diverged<") == 2
     assert ">diverged<" in as_html(gaps(table, TABLES[8].methods))
 
