@@ -1,6 +1,7 @@
 """What the README, the landing page and the chapters on the verdicts say in words is in the records."""
 
 import re
+from itertools import product
 from pathlib import Path
 
 import nbformat
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 from fewshot_lib.experiments.options import Options
+from fewshot_lib.experiments.records import published_files, read_record
 from fewshot_lib.experiments.registry import METHODS
 from fewshot_lib.experiments.statistics import estimate
 from fewshot_lib.studies import edition, hybrid, other_splits, ranks, scores, thresholds
@@ -26,9 +28,17 @@ from fewshot_lib.studies.claims import (
 )
 from fewshot_lib.studies.full_tables import STAND_INS, answers_changed, gaps_by_setting, hybrid_corpora
 from fewshot_lib.studies.paper import TABLES, WORD_COUNTS, five_way_figure
+from fewshot_lib.studies.provenance import count_unimproved
 from fewshot_lib.studies.published import SHOTS, full_spec, measured, published, published_gap
-from fewshot_lib.studies.replicates import HEADLINE, REPLICATES, levels, replicate_specs, replicated_gap
-from fewshot_lib.studies.robustness import curves, gain
+from fewshot_lib.studies.replicates import (
+    HEADLINE,
+    REPLICATES,
+    levels,
+    over_replicates,
+    replicate_specs,
+    replicated_gap,
+)
+from fewshot_lib.studies.robustness import FLOOR, ROWS, STOPPED_IN_A_DIP, curves, gain, maml_to_the_end
 from fewshot_lib.studies.searches import CORPORA, DRAWN, PRINTED, PRINTED_SEARCHES, READINGS, SKIP
 from fewshot_lib.studies.starts import COLUMNS, Arm
 from fewshot_lib.studies.verdicts import verdicts
@@ -99,7 +109,9 @@ def test_a_meta_learned_start_helps_at_one_shot_and_not_at_five(judged):
     alike = claim[claim.like_with_like].groupby("k_shot").direction_verdict.first()
     assert list(alike) == ["holds", "falls short"]
     one, five = (rows for _, rows in claim[~claim.like_with_like].groupby("k_shot"))
-    assert all(gap.mean > 0 for gap in one.gap) and "undecided" in set(one.direction_outcome)
+    assert all(gap.mean > 0 for gap in one.gap) and one.direction_fragile.all()
+    outcomes = {(row.comparison.first, row.direction_outcome) for row in one.itertuples()}
+    assert outcomes == {(ATAML, "undecided"), (MAML, "holds")}
     assert all(gap.below_zero for gap in five.gap)
 
 
@@ -108,15 +120,14 @@ def test_at_five_shots_the_inner_loops_cost_points():
     assert replicated_gap(MAML_START, MAML, k_shot=5).above_zero
 
 
-def test_in_single_runs_atamls_start_leads_the_supervised_one_slightly_on_the_stand_ins_only():
-    assert "on Reuters news; on Stack Exchange, ATAML's leads slightly in most runs" in FINDINGS[3]
-    leads = {}
+def test_in_single_runs_atamls_start_leads_the_supervised_one_on_the_stand_ins_only():
+    assert "on Reuters news; on Stack Exchange, ATAML's leads in most single runs" in FINDINGS[3]
+    leads = []
     for column in COLUMNS:
         gap = published_gap(*(Arm(start, "all weights").spec(*column) for start in ("ATAML", "supervised")))
         if gap.above_zero:
-            leads[column] = gap.mean
+            leads.append(column)
     assert [corpus in STAND_INS for corpus, *_ in leads] == [True] * 3  # Of their four columns.
-    assert max(leads.values()) < 4
 
 
 def test_both_further_readings_more_than_double_the_lead_and_harm_the_rival():
@@ -165,8 +176,9 @@ def test_meta_training_halves_the_rank_unless_there_is_a_skip(corpus):
     assert 0.75 < skip / words < 1.25
 
 
-def test_on_the_single_label_stand_in_ataml_with_a_skip_keeps_its_first_weights():
-    assert published(full_spec(SKIP_ATAML, STAND_INS[0], k_shot=5)).facts["best_step"] == 0
+def test_on_the_single_label_stand_in_ataml_with_a_skip_gains_nothing_from_training():
+    record = published(full_spec(SKIP_ATAML, STAND_INS[0], k_shot=5))
+    assert record.never_improved and record.facts["best_step"] <= 80
 
 
 @pytest.mark.parametrize("k_shot", SHOTS)
@@ -176,6 +188,13 @@ def test_ataml_with_a_skip_has_levelled_off_and_maml_as_printed_has_not(k_shot):
         return checks.groupby("step").score.mean().diff().iloc[-1]
 
     assert last_gain(ATAML, SKIP) < 1 < last_gain(MAML, PRINTED)
+
+
+def test_only_two_rows_as_printed_score_below_mean_word_vectors():
+    gaps = {case: replicated_gap(case[0], FLOOR, *case[1:]) for case in product(ROWS, SHOTS, READINGS)}
+    below = {case: gap.below_zero for case, gap in gaps.items() if gap.mean < 0}
+    assert below == {(RANDOM, 1, PRINTED): True, (MAML, 5, PRINTED): False}
+    assert five_way_figure(RANDOM, 1) < np.mean(levels(RANDOM, 1, PRINTED))
 
 
 def test_the_hybrid_trails_plain_prototypes_and_depends_on_the_order_of_the_labels():
@@ -195,12 +214,12 @@ def test_our_ulmfit_is_well_above_chance_but_below_mean_word_vectors(judged, k_s
     assert row.direction_verdict == "holds" and len(row.gaps) == 5
 
 
-def test_only_four_searches_one_pair_and_the_prompts_are_scored_in_16_bits():
+def test_only_two_searches_one_pair_and_the_prompts_are_scored_in_16_bits():
     assert "The networks are tested in 32 bits" in README
     specs = [spec for part in edition.PARTS.values() for spec in part()]
     in_16_bits = [spec for spec in specs if spec.settings.get("arithmetic") == "bfloat16"]
     trials = [spec for spec in in_16_bits if spec.study == "validation" and spec.method != "prompt"]
-    assert len({spec.method for spec in trials}) == 4
+    assert len({spec.method for spec in trials}) == 2
     others = [spec for spec in in_16_bits if spec.study == "scores" and spec.method != "prompt"]
     assert others == other_splits.starts_in_16_bits()
 
@@ -241,9 +260,9 @@ def test_the_study_of_thresholds_gives_the_first_replicates_scores_again():
         assert np.mean(again) == pytest.approx(np.mean(first), abs=0.001), spec
 
 
-def test_a_table_names_the_cells_that_kept_their_first_weights():
+def test_a_table_names_the_cells_that_never_beat_their_first_weights():
     assert "MAML TCN (A) at 5-way 5-shot and 10-way 5-shot" in full_table(1).attrs["notes"]
-    assert "ATAML" not in full_table(3).attrs["notes"].partition("first weights")[2].partition(".")[0]
+    assert "ATAML" not in full_table(3).attrs["notes"].partition("the untrained weights")[2].partition(".")[0]
 
 
 def test_attention_brings_no_gain_that_matters(judged):
@@ -276,14 +295,23 @@ def test_plain_prototypes_are_above_mean_word_vectors_and_one_length_helps_them(
 def test_the_pretrained_start_often_stops_early():
     specs = [spec for k_shot in SHOTS for spec in replicate_specs(PRETRAINED, k_shot=k_shot)]
     steps = [published(spec).facts["best_step"] for spec in specs]
-    assert min(steps) == 0
-    assert np.median(steps) <= 40
+    assert np.mean(np.array(steps) <= 40) >= 0.5
 
 
-def test_at_five_shots_maml_is_left_untrained_in_three_splits():
-    records = [published(spec) for spec in replicate_specs(MAML, k_shot=5)]
-    untrained = [record for record in records if record.facts["best_step"] == 0]
-    assert [record.curve[-1]["step"] < record.spec.settings["steps"] for record in untrained] == [True] * 3
+def test_at_five_shots_maml_never_beats_its_first_weights_in_two_splits():
+    assert count_unimproved(replicate_specs(MAML, k_shot=5)) == 2
+    assert count_unimproved(replicate_specs(MAML, STOPPED_IN_A_DIP, k_shot=5)) == 2
+
+
+def test_with_no_early_stop_in_those_splits_maml_is_still_behind_the_random_start():
+    assert all(published(spec).curve[-1]["step"] == spec.settings["steps"] for spec in maml_to_the_end())
+    others = tuple(each for each in REPLICATES if each not in STOPPED_IN_A_DIP)
+    maml = maml_to_the_end() + replicate_specs(MAML, others, k_shot=5)
+    assert over_replicates(maml, replicate_specs(RANDOM, STOPPED_IN_A_DIP + others, k_shot=5)).below_zero
+
+
+def test_no_published_run_has_the_weights_of_step_zero():
+    assert min(read_record(path).facts.get("best_step", 1) for path in published_files()) > 0
 
 
 def test_at_five_shots_ataml_with_an_lstm_is_level_with_the_fine_tuned_tcn():

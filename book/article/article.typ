@@ -137,8 +137,8 @@ We depart from the papers in these ways.
 - *Our hybrid network* has three aids to training: standardised distances, a higher rate for its classifier, and the plain network's loss added to its own. We also test it without them.
 {{ check(ataml.settings.steps * ataml.settings.tasks > maml.settings.steps * maml.settings.tasks, record(HYBRID, corpus="crisis-tweets").spec.settings.standardise) }}
 
-Each family of methods has {{ len(searches.ATAML_SEARCH.trials) }} trials of its settings, scored on meta-validation only. ATAML also had some informal trials before those, and its settings serve its variants too. Some choices were made with test scores in view.
-We chose the network's size and first weights, the rescaling and the shape of a meta-step on another draw of miniReuters. And after seeing their scores, we removed the supervised start's early stop, and mended ULMFiT and the prototypical networks.
+Each family of methods has {{ len(searches.ATAML_SEARCH.trials) }} trials of its settings, scored on meta-validation only; MAML keeps a close second. ATAML also had some informal trials before those, and its settings serve its variants too. Some choices were made with test scores in view.
+We chose the network's size and first weights, the rescaling and the shape of a meta-step on another draw of miniReuters. And after seeing their scores, we removed the supervised start's early stop, ruled out keeping untrained weights, and mended ULMFiT and the prototypical networks.
 {{ check(searches.SEARCHES | map(attribute="trials") | map("length") | unique | list | length == 1) }}
 
 == From scores to verdicts <rule>
@@ -163,8 +163,8 @@ When we fixed the comparisons and the margins, we had seen scores on the first s
 
 == Computation
 
-The verdicts rest on {{ effort.runs }} runs in PyTorch, scikit-learn and gensim, with no GPU. Every network among them computed in 32 bits; four of the searches for their settings used 16. Each run is stored as a record, with its settings and its score in every episode. `make book PROFILE=full` sets the book and this article from the records, and `make records PARTS="verdicts --fresh"` trains them again.
-{{ check(effort.on_cpu == effort.runs, effort.arithmetics == ["float32"], searches.SEARCHES | selectattr("fixed", "eq", searches.IN_16_BITS) | list | length == 4) }}
+The verdicts rest on {{ effort.runs }} runs in PyTorch, scikit-learn and gensim, with no GPU. Every network among them computed in 32 bits; two of the searches for their settings used 16. Each run is stored as a record, with its settings and its score in every episode. `make book PROFILE=full` sets the book and this article from the records, and `make records PARTS="verdicts --fresh"` trains them again.
+{{ check(effort.on_cpu == effort.runs, effort.arithmetics == ["float32"], searches.SEARCHES | selectattr("fixed", "eq", searches.IN_16_BITS) | list | length == 2) }}
 
 = Results
 
@@ -330,12 +330,12 @@ For a later study we draw four lessons. Build what a paper leaves open in more t
 
 *The readings are not complete.* The pretrained start, the fine-tuned meta-learned starts and most ablations have only the first. A skip also widens the states, and we have not tried the width alone.
 
-{% set untrained = provenance.count_untrained(replicates.replicate_specs(MAML, k_shot=5)) %}
-*Weakly trained rivals.* At 5 shots, in {{ untrained }} of {{ REPLICATES }} replicates, MAML as drawn never beat its untrained weights on meta-validation, and kept them. As printed, it still gains when its budget ends. So those verdicts say little about MAML. But on the new splits it always kept trained weights, and its gap over the random start is still {{ gap_on(other_splits.NEW, MAML, RANDOM, 5) }}.
-{{ check(gap_on(other_splits.NEW, MAML, RANDOM, 5).behind, provenance.count_untrained(replicates.replicate_specs(MAML, other_splits.NEW_SPLITS, k_shot=5)) == 0) }}
+{% set unimproved = provenance.count_unimproved(replicates.replicate_specs(MAML, k_shot=5)) %}
+*Weakly trained rivals.* At 5 shots, in {{ unimproved }} of {{ REPLICATES }} replicates, MAML as drawn never beat its untrained weights on meta-validation, though we test its trained ones. As printed, it still gains when its budget ends. So those verdicts say little about MAML. But on the new splits it always beat them, and its gap over the random start is still {{ gap_on(other_splits.NEW, MAML, RANDOM, 5) }}.
+{{ check(gap_on(other_splits.NEW, MAML, RANDOM, 5).behind, provenance.count_unimproved(replicates.replicate_specs(MAML, other_splits.NEW_SPLITS, k_shot=5)) == 0) }}
 With a skip it also has a larger inner rate for its encoder, which may be a part of its gain.
 The pretrained start also keeps its best weights, which limits the harm that claim 3 looks for.
-{{ check(untrained > 0, claims.CLAIMS[2].says == "Pretraining across tasks hurts") }}
+{{ check(unimproved > 0, claims.CLAIMS[2].says == "Pretraining across tasks hurts") }}
 
 {% set size_misses, direction_misses = verdicts.misses(judged, "size"), verdicts.misses(judged, "direction") %}
 {% set tests = judged.drop_duplicates("comparison").adjusted_p.dropna() %}

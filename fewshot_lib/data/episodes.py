@@ -1,5 +1,6 @@
 """Episodes: small N-way K-shot tasks drawn from a split."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -81,6 +82,11 @@ def sample_episodes(
     n_query = split.n_query if n_query is None else n_query
     rng = np.random.default_rng([seed, n_way, k_shot])
     return [sample_episode(split, n_way, k_shot, n_query, rng) for _ in range(count)]
+
+
+def fewer_with_shots(count: int, k_shot: int) -> int:
+    """The episodes to spend in place of `count` at 1 shot. With more shots, each is slower and steadier."""
+    return math.ceil(count / math.sqrt(k_shot))
 
 
 def sample_pool(split: Split, n_labels: int, per_label: int, rng: np.random.Generator) -> Split:

@@ -34,6 +34,12 @@ class Record(BaseModel, frozen=True):
     hardware: str
     packages: dict[str, str]
 
+    @property
+    def never_improved(self) -> bool:
+        """Whether training had a check at step 0, and no later one scored higher."""
+        scores = {check.get("step"): check["validation"] for check in self.curve if "validation" in check}
+        return 0 in scores and scores[0] == max(scores.values())
+
 
 def published_dir() -> Path:
     return site_source() / "book" / "results"

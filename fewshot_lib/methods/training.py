@@ -4,7 +4,6 @@ import copy
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import ClassVar
 
 import numpy as np
 import torch
@@ -12,7 +11,7 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 
 from fewshot_lib.data.corpus import Split
-from fewshot_lib.data.episodes import sample_episodes
+from fewshot_lib.data.episodes import fewer_with_shots, sample_episodes
 from fewshot_lib.errors import Diverged
 from fewshot_lib.methods.protocol import Checkpoint, Context, Learner
 from fewshot_lib.methods.ranges import LargeCount, NonNegative, Positive, Steps
@@ -32,8 +31,6 @@ class TrainingSettings(BaseModel):
     doubling: bool = False
     patience: Steps = 8  # Checks without a new best score, before training stops.
     validation_episodes: LargeCount = 100
-
-    may_keep_start: ClassVar[bool] = True  # If not, the check at step 0 is only for the curve.
 
     def has_levelled_off(self, step: int, scores: Sequence[float]) -> bool:
         """Whether to stop, given the score at each check so far."""
@@ -62,8 +59,6 @@ class PlateauSettings(WindowedTrainingSettings):
     validation_episodes: LargeCount = 64
     least_steps: Steps = 640
     least_gain: NonNegative = 1.0
-
-    may_keep_start = False
 
     def has_levelled_off(self, step: int, scores: Sequence[float]) -> bool:
         return step >= self.least_steps and _latest_gain(scores, self.patience) <= self.least_gain
@@ -120,8 +115,9 @@ def train_with_early_stopping(
     learner: Learner | None = None,
     groups: list[dict] | None = None,
 ) -> Checkpoint:
-    """Train `model`, and return the weights with which it did best on meta-validation.
+    """Train `model`, and return the trained weights with which it did best on meta-validation.
 
+    A check at step 0 sets a score to beat. Its weights are never kept, or a row could be a random start.
     A step's loss comes in parts, so that each one's graph is freed before the next is made. A model that is
     not itself a `Learner` is validated through the `learner` that uses it. `groups` are Adam's parameter
     groups, for a model whose parts learn at different rates.
@@ -129,8 +125,8 @@ def train_with_early_stopping(
     validated = learner or model
     assert isinstance(validated, Learner)
     episodes = settings.validation_episodes
-    if settings.doubling:  # With more shots, an episode takes longer and its score is steadier.
-        episodes = math.ceil(episodes / context.k_shot**0.5)
+    if settings.doubling:
+        episodes = fewer_with_shots(episodes, context.k_shot)
     validate = validator(validation, episodes, context)
     optimiser = torch.optim.Adam(groups or model.parameters(), lr=settings.rate, fused=True)
     rng = np.random.default_rng(context.seed)
@@ -140,7 +136,7 @@ def train_with_early_stopping(
     curve: list[dict[str, float]] = []
     losses_since_check: list[float] = []
     scores: list[float] = []
-    best_step = last_step
+    best_step, best_score = last_step, -math.inf
     best_weights = model.state_dict()  # Not a copy: if no check is made, these are the last weights.
     for step in range(last_step + 1):
         if step > 0:
@@ -156,10 +152,8 @@ def train_with_early_stopping(
             loss = {"loss": float(np.mean(losses_since_check))} if losses_since_check else {}
             curve.append({"step": step, **loss, "validation": score})
             losses_since_check.clear()
-            if step == 0 and not settings.may_keep_start:
-                continue
-            if score > max(scores, default=-math.inf):
-                best_step, best_weights = step, copy.deepcopy(model.state_dict())
+            if step > 0 and score > best_score:
+                best_step, best_score, best_weights = step, score, copy.deepcopy(model.state_dict())
             scores.append(score)
             if settings.has_levelled_off(step, scores):
                 break

@@ -53,7 +53,7 @@ class Comparison:
     def has_runs(self) -> bool:
         """The further readings have only some of the rows, and none on the stand-in's splits."""
         has_rows = all(has_runs(self.reading, method) for method in (self.first, self.second))
-        return self.is_as_drawn or (has_rows and self.replicates != _STAND_IN_SPLITS)
+        return self.is_as_drawn or (has_rows and self.replicates != _SPLITS_OF_ONE_SEED)
 
     @property
     def label(self) -> str:
@@ -115,10 +115,10 @@ ATAML_START, MAML_START = "ataml-tcn-att-finetuned", "maml-tcn-att-finetuned"
 
 TEN_SEEDS = tuple(("crisis-tweets", seed) for seed in range(10))
 # One seed, so that the splits share one language model, as all users of the original do.
-_STAND_IN_SPLITS = (("ministack-single", 0), *((f"ministack-single-{i}", 0) for i in range(2, 6)))
-_UNTRAINED_MAML = (
-    "As drawn, at 5 shots, MAML TCN (A) never beat its untrained weights on meta-validation in three of the "
-    "five splits, and kept them. As printed, it still gains when its budget ends."
+_SPLITS_OF_ONE_SEED = (("ministack-single", 0), *((f"ministack-single-{i}", 0) for i in range(2, 6)))
+_WEAK_MAML = (
+    "As drawn, at 5 shots, MAML TCN (A) never beat its untrained weights on meta-validation in two of the "
+    "five splits. As printed, it still gains when its budget ends."
 )
 _OUR_INNER_LOOP = "Our inner loop is not the paper's, and the TCN as drawn does badly under it at 5 shots."
 
@@ -130,7 +130,7 @@ CLAIMS = (
         (Comparison(ATAML, MAML, 3),),
         (Comparison(ATAML_START, MAML_START, same_recipe=True),),
         caveat="The paper claims a clear lead only at 1 shot. Like with like compares the two starts alone, "
-        f"and so leaves out ATAML's way of adapting. {_UNTRAINED_MAML}",
+        f"and so leaves out ATAML's way of adapting. {_WEAK_MAML}",
     ),
     Claim(
         "Meta-learning beats random and pretrained starts",
@@ -142,7 +142,7 @@ CLAIMS = (
             for plain in (RANDOM, PRETRAINED)
             for meta in (ATAML_START, MAML_START)
         ),
-        caveat=_UNTRAINED_MAML,
+        caveat=_WEAK_MAML,
     ),
     # The search gave the pretrained start the random one's recipe, so these rows differ in their start alone.
     Claim(
@@ -157,7 +157,7 @@ CLAIMS = (
         "ULMFiT does worse than a random start",
         "§4.4",
         "minircv1",
-        (Comparison(RANDOM, "ulmfit", 1, replicates=_STAND_IN_SPLITS),),
+        (Comparison(RANDOM, "ulmfit", 1, replicates=_SPLITS_OF_ONE_SEED),),
         unlike="The paper says this of 1 shot, on RCV1. We have five splits of a stand-in, which share one "
         "pretrained language model. That is far smaller than the original, though it reads GloVe's vectors.",
         caveat="Ours also loses to the plain mean of those vectors, so the gap may be due to its size.",
@@ -176,7 +176,7 @@ CLAIMS = (
         "ablations",
         tuple(Comparison(tcn, "maml-emb-att", 4) for tcn in (ATAML, MAML)),
         (Comparison(MAML, "maml-emb-att", 4),),
-        caveat=f"{_OUR_INNER_LOOP} {_UNTRAINED_MAML}",
+        caveat=f"{_OUR_INNER_LOOP} {_WEAK_MAML}",
     ),
     Claim(
         "Fixed attention does as well",
@@ -190,7 +190,7 @@ CLAIMS = (
         "attention",
         (Comparison(MAML, ATAML, focus="top_word"), Comparison(ATAML, MAML, focus="in_phrases")),
         unlike="The paper shows one story of RCV1. The two measures are ours, on miniReuters.",
-        caveat=_UNTRAINED_MAML,
+        caveat=_WEAK_MAML,
     ),
     Claim(
         "Attention always helps",
@@ -204,7 +204,7 @@ CLAIMS = (
         ),
         always=True,
         unlike="The paper has the random and the pretrained pair on RCV1 only. Ours are on miniReuters.",
-        caveat=_UNTRAINED_MAML,
+        caveat=_WEAK_MAML,
     ),
     Claim(
         "A TCN beats an LSTM",

@@ -25,6 +25,6 @@ def effort() -> Effort:
     return Effort(len(records), on_cpu, seconds / 3600, sorted(arithmetics))
 
 
-def count_untrained(specs: Iterable[Spec]) -> int:
-    """In how many runs training never beat the first weights on meta-validation, and so kept them."""
-    return sum(published(spec).facts["best_step"] == 0 for spec in specs)
+def count_unimproved(specs: Iterable[Spec]) -> int:
+    """In how many runs training never beat the first weights on meta-validation."""
+    return sum(published(spec).never_improved for spec in specs)

@@ -10,7 +10,7 @@ from fewshot_lib.experiments.spec import Spec
 from fewshot_lib.studies.answers import Difference, answer, listed, shots
 from fewshot_lib.studies.claims import ATAML, MAML, RANDOM, SUPERVISED, TAML, Comparison
 from fewshot_lib.studies.paper import five_way_figure
-from fewshot_lib.studies.published import SHOTS, published
+from fewshot_lib.studies.published import SHOTS, published, published_gap
 from fewshot_lib.studies.replicates import (
     AFRESH,
     REPLICATES,
@@ -25,11 +25,24 @@ from fewshot_lib.studies.verdicts import PHRASES, VERDICT_KEY, comparisons, verd
 
 UNCHANGED, NOT_RUN = "same rows as drawn", "not run"
 ROWS = (RANDOM, SUPERVISED, MAML, TAML, ATAML)  # Those that have runs under every reading.
+FLOOR = "mean-vectors"  # It trains nothing, so no reading changes it.
+STOPPED_IN_A_DIP = REPLICATES[2], REPLICATES[4]  # There MAML, at 5 shots, never beat its check at step 0.
+
+
+def maml_to_the_end() -> list[Spec]:
+    """Those runs again, with more patience than their budget has checks."""
+    return replicate_specs(MAML, STOPPED_IN_A_DIP, settings={"patience": 7}, k_shot=5)
+
+
+def gains_without_early_stop() -> list[Difference]:
+    """One for each of those runs, with an interval over its episodes."""
+    return list(map(published_gap, maml_to_the_end(), replicate_specs(MAML, STOPPED_IN_A_DIP, k_shot=5)))
 
 
 def specs() -> list[Spec]:
-    runs = product(ROWS, SHOTS, READINGS)
-    return [spec for row, k, reading in runs for spec in replicate_specs(row, k_shot=k, reading=reading)]
+    cases = [*product(ROWS, SHOTS, READINGS), *product([FLOOR], SHOTS, [DRAWN])]
+    runs = [spec for row, k, reading in cases for spec in replicate_specs(row, k_shot=k, reading=reading)]
+    return runs + maml_to_the_end()
 
 
 def under_every_reading() -> pd.DataFrame:
@@ -84,6 +97,8 @@ def scores_by_reading() -> pd.DataFrame:
         place = f"{METHODS[method].label}, {shots(k)}", "micro-F1"
         rows += [(*place, reading, replicated_score(method, k, reading)) for reading in READINGS]
         rows.append((*place, "the paper", five_way_figure(method, k) or ""))
+    for k, reading in product(SHOTS, READINGS):
+        rows.append((f"{METHODS[FLOOR].label}, {shots(k)}", "micro-F1", reading, replicated_score(FLOOR, k)))
     title = "Scores on minireuters at 5-way, under each reading"
     notes = f"In percent, with 95% intervals over {len(REPLICATES)} replicates. "
     notes += "A row has settings of its own under each reading, but for TAML and ATAML with a skip."

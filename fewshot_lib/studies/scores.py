@@ -8,6 +8,7 @@ import pandas as pd
 
 from fewshot_lib.data.corpora import CORPORA, load_manifest
 from fewshot_lib.data.corpus import SPLITS
+from fewshot_lib.data.episodes import fewer_with_shots
 from fewshot_lib.experiments.options import Options
 from fewshot_lib.experiments.profiles import PROFILES
 from fewshot_lib.experiments.records import Record, find_record
@@ -15,7 +16,7 @@ from fewshot_lib.experiments.spec import Spec, make_spec
 from fewshot_lib.experiments.statistics import estimate, leaders
 from fewshot_lib.experiments.user_methods import find_row
 from fewshot_lib.methods.scoring import metric_names
-from fewshot_lib.studies.answers import METRIC_LABELS, PAIRED, answer, difference, listed
+from fewshot_lib.studies.answers import METRIC_LABELS, PAIRED, answer, difference, listed, shots
 from fewshot_lib.studies.commands import table_command
 from fewshot_lib.studies.paper import SPLIT_SIZES, TABLES, Layout, corpus_in_use, paper_figures
 
@@ -27,10 +28,15 @@ def table_specs(layout: Layout, options: Options) -> list[Spec]:
     """Each row in the ATAML paper's four settings, less those that the options rule out."""
     corpus = corpus_in_use(layout.corpus, options)
     ways = [options.n_way] if options.n_way else [5, 10]
-    shots = [options.k_shot] if options.k_shot else [1, 5]
-    return [
+    k_shots = [options.k_shot] if options.k_shot else [1, 5]
+    specs = [
         make_spec(method, corpus, options.model_copy(update={"n_way": n_way, "k_shot": k_shot}))
-        for method, n_way, k_shot in product((*layout.methods, *REFERENCE_ROWS), ways, shots)
+        for method, n_way, k_shot in product((*layout.methods, *REFERENCE_ROWS), ways, k_shots)
+    ]
+    if options.profile != "quick" or options.episodes:
+        return specs
+    return [
+        spec.model_copy(update={"episodes": fewer_with_shots(spec.episodes, spec.k_shot)}) for spec in specs
     ]
 
 
@@ -72,7 +78,7 @@ def scores(layout: Layout, options: Options, records: Sequence[Record], started:
         notes.append("Bold marks a column's best row, and those that a paired test cannot tell from it.")
     if frame.full.notna().any():
         full_corpus = corpus_in_use(layout.corpus, of_full)
-        notes.append(f'"full" is the recorded figure of the full profile, on {full_corpus}.')
+        notes.append(f"“full” is the recorded figure of the full profile, on {full_corpus}.")
     notes += [f"{record.spec} diverged: {record.diverged}." for record in records if record.diverged]
     frame.attrs |= {"notes": " ".join(filter(None, notes)), "profile": options.profile}
     if number:
@@ -83,13 +89,24 @@ def scores(layout: Layout, options: Options, records: Sequence[Record], started:
 
 def _episodes_notes(records: Sequence[Record]) -> list[str]:
     """A slow method is tested on the start of the same list of episodes."""
-    episodes = pd.Series({find_row(record.spec.method).label: record.spec.episodes for record in records})
+    runs = pd.DataFrame(
+        [
+            (find_row(record.spec.method).label, record.spec.k_shot, record.spec.episodes)
+            for record in records
+        ],
+        columns=["label", "k_shot", "episodes"],
+    )
+    episodes = runs.groupby("label", sort=False).episodes.max()
     most, *fewer = sorted(episodes.unique(), reverse=True)
-    return [
-        f"Each score is in percent: the mean and 95% interval over {most} test episodes.",
-        *(f"Only the first {n} were used for {listed(episodes.index[episodes == n])}." for n in fewer),
-        "So compare two rows by their paired difference." if fewer else "",
-    ]
+    notes = [f"Each score is in percent: the mean and 95% interval over {most} test episodes."]
+    notes += [f"Only the first {n} were used for {listed(episodes.index[episodes == n])}." for n in fewer]
+    for k_shot, counts in runs.groupby("k_shot").episodes.unique().items():
+        if max(counts) < most:
+            own = listed([str(count) for count in sorted(counts, reverse=True)])
+            notes.append(f"At {shots(k_shot)}, where a score is steadier, the episodes are cut to {own}.")
+    if fewer:
+        notes.append("Compare two rows by their paired difference.")
+    return notes
 
 
 def _training_notes(records: Sequence[Record], options: Options) -> list[str]:
@@ -98,12 +115,13 @@ def _training_notes(records: Sequence[Record], options: Options) -> list[str]:
     when = "for each setting" if PROFILES[options.profile].published else "at 1 shot only"
     notes = [f"Profile {options.profile} trains {when}{budget}. The seed is {options.seed}."]
     if any(record.spec.settings.get("skip") for record in records):
-        notes.append('The paper neither draws nor rules out the connection of a row with "+ skip".')
-    untrained = defaultdict(list)
-    for spec in (record.spec for record in records if record.facts.get("best_step") == 0):
-        untrained[find_row(spec.method).label].append(f"{spec.n_way}-way {spec.k_shot}-shot")
-    if cells := "; ".join(f"{label} at {listed(tasks)}" for label, tasks in untrained.items()):
-        notes += [f"No training beat the first weights on meta-validation, so those were kept, for {cells}."]
+        notes.append("The paper neither draws nor rules out the connection of a row with “+ skip”.")
+    unimproved = defaultdict(list)
+    for spec in (record.spec for record in records if record.never_improved):
+        unimproved[find_row(spec.method).label].append(f"{spec.n_way}-way {spec.k_shot}-shot")
+    if cells := "; ".join(f"{label} at {listed(tasks)}" for label, tasks in unimproved.items()):
+        notes.append(f"On meta-validation, training never beat the untrained weights for {cells}.")
+        notes.append("Those cells still have trained weights.")
     return notes
 
 

@@ -23,7 +23,7 @@ SKIP: Reading = "with a skip"  # As drawn, but each TCN has a skip connection.
 READINGS = (DRAWN, PRINTED, SKIP)
 
 CORPORA = ("minireuters", "ministack-single")
-IN_16_BITS = {"arithmetic": "bfloat16"}  # Four searches ran so, on a processor that is faster for it.
+IN_16_BITS = {"arithmetic": "bfloat16"}  # Two searches ran so, on a processor that is faster for it.
 _EPISODES = {"fast": 200, "slow": 40, "slowest": 10}
 
 
@@ -70,7 +70,6 @@ def _meta(method: str, low: float, high: float) -> Search:
             (high, 0.1, 0.6, 24),
             (low, 0.03, 0.2, 96),
         ),
-        fixed=IN_16_BITS,
     )
 
 
@@ -94,10 +93,11 @@ PROTONET_SEARCH = Search(
     ),
     _OF_PROTOTYPES,
 )
-ATAML_SEARCH = _meta("ataml-tcn-att", 5e-4, 1e-3)
+ATAML_SEARCH = replace(_meta("ataml-tcn-att", 5e-4, 1e-3), fixed=IN_16_BITS)
+MAML_SEARCH = _meta("maml-tcn-att", 1e-3, 2e-3)
 SEARCHES = (
     ATAML_SEARCH,
-    _meta("maml-tcn-att", 1e-3, 2e-3),
+    MAML_SEARCH,
     Search(
         "random-tcn-att",
         ("tune_rate", "tune_head_rate"),
@@ -125,7 +125,6 @@ SEARCHES = (
             (2e-3, 3e-3, 0.1, 24),
             (6e-4, 3e-3, 0.03, 96),
         ),
-        fixed=IN_16_BITS,
     ),
     Search(
         "ulmfit",

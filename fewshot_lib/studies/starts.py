@@ -131,10 +131,10 @@ def tally(first: Arm, second: Arm) -> str:
     return f"ahead in {ahead or 'none'} of the {len(COLUMNS)} columns, and behind in {behind or 'none'}"
 
 
-def untrained_starts() -> list[str]:
-    """Where a start's training did best at step 0, and so left its random weights as they were."""
+def unimproved_starts() -> list[str]:
+    """Where a start's training never beat its random weights on meta-validation."""
     return [
         f"{arm.start} on {corpus} at {n}-way {k}-shot"
         for arm, (corpus, n, k) in product(FINE_TUNED, COLUMNS)
-        if published(arm.spec(corpus, n, k)).facts.get("best_step") == 0
+        if published(arm.spec(corpus, n, k)).never_improved
     ]

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from fewshot_lib.experiments.spec import Spec
-from fewshot_lib.studies.answers import answer
+from fewshot_lib.studies.answers import Difference, answer, average
 from fewshot_lib.studies.commands import records_command
-from fewshot_lib.studies.published import score_and_record
+from fewshot_lib.studies.published import published_gap, score_and_record
 from fewshot_lib.studies.searches import (
     ATAML_SEARCH,
+    MAML_SEARCH,
     PRINTED_SEARCHES,
     SEARCHES,
     SIGNATURES_SEARCH,
@@ -51,6 +52,12 @@ def trial_means(searches: Iterable[Search]) -> pd.DataFrame:
             rows.append((search.label, search.method, trial, mean))
     means = answer(rows, "search method trial score", afresh=_AFRESH)
     return means.assign(best=means.index.isin(means.score.round(1).groupby(means.search).idxmax()))
+
+
+def mamls_shortfall() -> Difference:
+    """The winner of MAML's search minus its second trial, whose settings its rows have."""
+    winner, published = (MAML_SEARCH.specs(trial) for trial in MAML_SEARCH.trials[:2])
+    return average(map(published_gap, winner, published))
 
 
 def trial_scores(search: Search) -> pd.DataFrame:

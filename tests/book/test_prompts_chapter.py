@@ -5,8 +5,9 @@ import pytest
 from fewshot_lib.figures.run_page import run_page
 from fewshot_lib.methods.prompt import Prompt
 from fewshot_lib.studies import prompts
+from fewshot_lib.studies.leaderboard import ALL, ROWS
 from fewshot_lib.studies.prompts import LARGE, SMALL, effect, gap, score
-from fewshot_lib.studies.published import SHOTS
+from fewshot_lib.studies.published import SHOTS, published_gap
 from fewshot_lib.studies.tuning import trial_means
 
 PROTOTYPES = "prototypes + names"
@@ -51,6 +52,13 @@ def test_on_the_newsgroups_calibration_brings_it_up_to_mean_word_vectors():
     means = prompts.newsgroups().set_index("label").score.map(lambda each: each.mean)
     assert means["prompt, as chosen"] < means["mean word vectors"] - 5
     assert means["prompt, calibrated"] == pytest.approx(means["mean word vectors"], abs=3)
+
+
+def test_the_smaller_model_is_below_mean_word_vectors_on_two_benchmarks():
+    [floor] = (entry for entry in ROWS if entry.method == "mean-vectors")
+    rivals = prompts.RIVALS[SMALL], floor
+    gaps = {corpus: published_gap(*(prompts._run(each, corpus, 1) for each in rivals)) for corpus in ALL}
+    assert {corpus for corpus, found in gaps.items() if found.mean < 0} == {"hwu64", "20news"}
 
 
 def test_the_larger_model_is_better_and_the_slowest():

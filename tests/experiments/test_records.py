@@ -129,3 +129,17 @@ def test_a_users_own_record_serves_one_kind_of_device_and_a_published_one_any(ca
     assert [find_record(spec, device=kind) for kind in ("cuda", "cpu")] == [made, None]
     write_record(made, published)
     assert find_record(spec, device="cpu") == made
+
+
+@pytest.mark.parametrize(
+    ("scores", "expected"),
+    [
+        ({0: 50, 20: 49, 40: 50}, True),
+        ({0: 50, 20: 49, 40: 51}, False),
+        ({20: 50, 40: 49}, False),
+        ({}, False),
+    ],
+)
+def test_training_never_improved_if_no_check_beat_one_at_step_zero(scores, expected):
+    curve = [{"step": step, "validation": score} for step, score in scores.items()]
+    assert read_record(FORMAT_2).model_copy(update={"curve": curve}).never_improved is expected

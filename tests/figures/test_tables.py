@@ -136,3 +136,21 @@ def test_words_stay_text_in_every_place_of_every_format():
     assert as_html(table).count("**a** &lt;b&gt; {$}") == 6
     assert render(table, "md").count(r"\*\*a\*\* \<b\> {\$}") == 6
     assert render(table, "latex").count(r"**a** \textless{}b\textgreater{} \{\$\}") == 6
+
+
+def test_a_quick_table_has_fewer_episodes_at_five_shots_and_says_so(cache):
+    def episodes(**asked):
+        specs = table_specs(TABLES[1], Options(**asked))
+        return {k: {spec.episodes for spec in specs if spec.k_shot == k} for k in (1, 5)}
+
+    assert episodes() == {1: {100, 12, 5}, 5: {45, 6, 3}}
+    assert episodes(episodes=20) == {1: {20}, 5: {20}}
+    assert episodes(profile="full") == {1: {600, 60, 30}, 5: {600, 60, 30}}
+
+    fields = {"result": {"accuracy": [40, 60]}, "curve": []}
+    records = [
+        SAMPLE.model_copy(update={"spec": spec, **fields}) for spec in table_specs(TABLES[1], Options())
+    ]
+    notes = scores(TABLES[1], Options(), records).attrs["notes"]
+    assert "over 100 test episodes. Only the first 12" in notes
+    assert "At 5 shots, where a score is steadier, the episodes are cut to 45, 6 and 3." in notes

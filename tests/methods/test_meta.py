@@ -209,7 +209,7 @@ def test_bfloat16_is_close_to_float32_and_never_falls_back_to_it(vectors, name):
     ("name", "frozen"), [("ataml-tcn-att", set()), ("ataml-tcn-fixed-att", {"attention"})]
 )
 def test_meta_training_moves_the_encoder_and_all_else_but_fixed_attention(vectors, name, frozen):
-    method = toy_method(name, vectors, steps=3, doubling=False)  # A check at step 0 could keep the start.
+    method = toy_method(name, vectors, steps=3)
     trained = toy_learner(method, toy_corpus(True)).network
     start = method.network(trained.word_mean, Context())
     assert {n for n, w in trained.named_parameters() if torch.equal(w, start.get_parameter(n))} == frozen

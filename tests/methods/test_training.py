@@ -54,26 +54,21 @@ def test_doubling_checks_start_at_step_zero_and_end_at_the_last():
     assert steps_to_check(TrainingSettings(steps=60, check_every=20)) == [20, 40, 60]
 
 
-def test_the_untrained_start_is_kept_if_no_step_improves_on_it():
+@pytest.mark.parametrize(
+    ("settings", "checks"),
+    [
+        (TrainingSettings(steps=50, rate=1, check_every=2, patience=3, doubling=True), [0, 2, 4, 8]),
+        (PlateauSettings(steps=50, rate=1, check_every=2, least_steps=16), [0, 2, 4, 8, 16]),
+    ],
+)
+def test_the_untrained_start_is_a_score_to_beat_but_is_never_kept(settings, checks):
     model = RightOnlyNearFour()
     model.weight.data += 4
-    settings = TrainingSettings(steps=50, rate=1, check_every=2, patience=3, doubling=True)
-    validation = toy_corpus(True).validation
-    checkpoint = train_with_early_stopping(settings, model, lambda _: [-model.weight], validation, Context())
-    assert checkpoint.tensors["weight"].item() == 4
-    assert checkpoint.facts == {"best_step": 0}
-    assert [row["step"] for row in checkpoint.curve] == [0, 2, 4, 8]
-
-
-def test_on_the_way_to_a_plateau_the_untrained_start_is_measured_but_never_kept():
-    model = RightOnlyNearFour()
-    model.weight.data += 4
-    settings = PlateauSettings(steps=50, rate=1, check_every=2, least_steps=16)
     validation = toy_corpus(True).validation
     checkpoint = train_with_early_stopping(settings, model, lambda _: [-model.weight], validation, Context())
     assert checkpoint.tensors["weight"].item() == pytest.approx(6)
     assert checkpoint.facts == {"best_step": 2}
-    assert [row["step"] for row in checkpoint.curve] == [0, 2, 4, 8, 16]
+    assert [row["step"] for row in checkpoint.curve] == checks
     assert checkpoint.curve[0]["validation"] > checkpoint.curve[1]["validation"]
 
 

@@ -59,6 +59,9 @@ def runs(method, corpus=r"minireuters(-[2-5])?", n_way=5, k_shot=1, scale=3, ski
         spec, settings = record["spec"], record["spec"]["settings"]
         is_plain = settings["max_tokens"] == 256 and not settings.get("frozen_encoder")
         is_plain = is_plain and settings.get("standardise", True)  # The hybrid network has our additions.
+        is_plain = is_plain and not (
+            method.startswith("maml") and settings["patience"] > 4
+        )  # It may stop early.
         has_reading = (settings.get("scale", scale), settings.get("skip", skip)) == (scale, skip)
         is_wanted = wanted.items() <= spec.items() and has_reading
         if is_plain and is_wanted and re.fullmatch(corpus, spec["corpus"]):

@@ -12,7 +12,7 @@ from fewshot_lib.studies import other_splits
 from fewshot_lib.studies.answers import Difference
 from fewshot_lib.studies.claims import ATAML, ATAML_START, MAML, RANDOM, SUPERVISED, TAML, Comparison
 from fewshot_lib.studies.other_splits import ALL, FIRST, NEW, NEW_SPLITS, STAND_IN, gap_on
-from fewshot_lib.studies.provenance import count_untrained
+from fewshot_lib.studies.provenance import count_unimproved
 from fewshot_lib.studies.published import SHOTS, full_spec, published
 from fewshot_lib.studies.replicates import REPLICATES, replicate_specs, replicated_gap
 from fewshot_lib.studies.searches import DRAWN, SKIP
@@ -92,12 +92,12 @@ def test_what_ten_splits_decide(judged):
     assert all(gap_on(judged, splits, ATAML_START, SUPERVISED).below_zero for splits in (NEW, ALL))
 
 
-def test_at_five_shots_the_supervised_start_is_left_untrained_in_two_new_splits():
-    assert count_untrained(replicate_specs(SUPERVISED, NEW_SPLITS, k_shot=5)) == 2
+def test_at_five_shots_the_supervised_start_gains_nothing_in_two_new_splits():
+    assert count_unimproved(replicate_specs(SUPERVISED, NEW_SPLITS, k_shot=5)) == 2
 
 
 def test_on_the_stand_in_atamls_start_beats_a_random_one_but_not_clearly_the_supervised_one(judged):
-    assert "in most runs, but not clearly over five splits" in README
+    assert "in most single runs, but not clearly over five splits" in README
     assert gap_on(judged, STAND_IN, ATAML_START, RANDOM).above_zero
     lead = gap_on(judged, STAND_IN, ATAML_START, SUPERVISED)
     assert lead.low < 0 < lead.mean

@@ -39,10 +39,15 @@ def test_a_material_gap_is_both_large_and_clear_of_zero():
     assert found == [True, True, False, False]
 
 
-def test_a_meta_learned_start_is_never_behind_a_random_one():
+def test_only_mamls_start_is_ever_behind_a_random_one():
     assert tally(TUNED["ATAML"], TUNED["random"]) == "ahead in 3 of the 6 columns, and behind in none"
-    for start in META_STARTS:
-        assert not any(gap.below_zero for gap in gaps(TUNED[start], TUNED["random"]).gap)
+    behind = [
+        (start, row.corpus, row.task)
+        for start in META_STARTS
+        for row in gaps(TUNED[start], TUNED["random"]).itertuples()
+        if row.gap.below_zero
+    ]
+    assert behind == [("MAML", "ministack-single", "10 × 5")]
 
 
 def test_training_gains_much_on_minireuters_and_little_on_the_single_label_stand_in():

@@ -38,4 +38,8 @@ def test_at_any_of_the_rates_mamls_loss_falls_and_its_score_does_not_rise(change
     first, *later = curve(MAMLS_RATES, change)
     assert all(after["loss"] < before["loss"] for before, after in pairwise(later))
     assert later[-1]["validation"] < first["validation"]
-    assert not MAMLS_RATES.gain(change).above_zero
+
+
+def test_both_of_mamls_other_rates_together_gain_a_little():
+    gain = MAMLS_RATES.gain("both")
+    assert gain.above_zero and gain.mean < 3

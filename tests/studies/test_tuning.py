@@ -45,10 +45,17 @@ def test_the_hybrid_as_printed_has_none_of_our_additions():
     assert (taken["standardise"], taken["plain_loss"], taken["head_rate"]) == (False, 0, taken["rate"])
 
 
+def test_mamls_second_trial_comes_second_and_cannot_be_told_from_the_winner():
+    means, shortfall = tuning.trial_means([searches.MAML_SEARCH]).score, tuning.mamls_shortfall()
+    assert list(means.nlargest(2).index) == [0, 1]
+    assert shortfall.mean == pytest.approx(means[0] - means[1]) and not shortfall.above_zero
+
+
 @each((*searches.SEARCHES, searches.SIGNATURES_SEARCH))
-def test_a_family_is_published_with_all_the_settings_of_its_winner(search):
+def test_a_family_is_published_with_all_the_settings_of_its_winner_but_for_maml(search):
     """So its budget and its checks, too, are those that it was tuned with."""
-    winner = search.specs(search.trials[winner_of(search)])[0]
+    place = 1 if search is searches.MAML_SEARCH else winner_of(search)
+    winner = search.specs(search.trials[place])[0]
     tested = make_spec(search.method, winner.corpus, Options(profile="full"))
     assert tested.settings | search.fixed == winner.settings
     assert search.fixed in ({}, searches.IN_16_BITS)
