@@ -331,7 +331,7 @@ For a later study we draw four lessons. Build what a paper leaves open in more t
 *The readings are not complete.* The pretrained start, the fine-tuned meta-learned starts and most ablations have only the first. A skip also widens the states, and we have not tried the width alone.
 
 {% set unimproved = provenance.count_unimproved(replicates.replicate_specs(MAML, k_shot=5)) %}
-*Weakly trained rivals.* At 5 shots, in {{ unimproved }} of {{ REPLICATES }} replicates, MAML as drawn never beat its untrained weights on meta-validation, though we test its trained ones. As printed, it still gains when its budget ends. So those verdicts say little about MAML. But on the new splits it always beat them, and its gap over the random start is still {{ gap_on(other_splits.NEW, MAML, RANDOM, 5) }}.
+*Weakly trained rivals.* At 5 shots, in {{ unimproved }} of {{ REPLICATES }} replicates, MAML as drawn never beat its untrained weights on meta-validation, though we test its trained ones. As printed, it still gains when its budget ends. So those verdicts say little about MAML. But on the new splits it always beat those weights, and its gap over the random start is still {{ gap_on(other_splits.NEW, MAML, RANDOM, 5) }}.
 {{ check(gap_on(other_splits.NEW, MAML, RANDOM, 5).behind, provenance.count_unimproved(replicates.replicate_specs(MAML, other_splits.NEW_SPLITS, k_shot=5)) == 0) }}
 With a skip it also has a larger inner rate for its encoder, which may be a part of its gain.
 The pretrained start also keeps its best weights, which limits the harm that claim 3 looks for.
