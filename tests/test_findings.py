@@ -38,7 +38,15 @@ from fewshot_lib.studies.replicates import (
     replicate_specs,
     replicated_gap,
 )
-from fewshot_lib.studies.robustness import FLOOR, ROWS, STOPPED_IN_A_DIP, curves, gain, maml_to_the_end
+from fewshot_lib.studies.robustness import (
+    FLOOR,
+    ROWS,
+    STOPPED_IN_A_DIP,
+    curves,
+    gain,
+    gains_without_early_stop,
+    maml_to_the_end,
+)
 from fewshot_lib.studies.searches import CORPORA, DRAWN, PRINTED, PRINTED_SEARCHES, READINGS, SKIP
 from fewshot_lib.studies.starts import COLUMNS, Arm
 from fewshot_lib.studies.verdicts import verdicts
@@ -305,6 +313,7 @@ def test_at_five_shots_maml_never_beats_its_first_weights_in_two_splits():
 
 def test_with_no_early_stop_in_those_splits_maml_is_still_behind_the_random_start():
     assert all(published(spec).curve[-1]["step"] == spec.settings["steps"] for spec in maml_to_the_end())
+    assert gains_without_early_stop()[0].mean == 0
     others = tuple(each for each in REPLICATES if each not in STOPPED_IN_A_DIP)
     maml = maml_to_the_end() + replicate_specs(MAML, others, k_shot=5)
     assert over_replicates(maml, replicate_specs(RANDOM, STOPPED_IN_A_DIP + others, k_shot=5)).below_zero
